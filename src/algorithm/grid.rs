@@ -1,0 +1,23 @@
+use crate::math::Divisor;
+use crate::{Instant, Quota};
+
+/// Windows of one period, laid end to end through a given instant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Grid {
+    pub(super) period: Divisor,
+    /// Adding this moves the windows' edges onto multiples of the period.
+    shift: u64,
+}
+
+impl Grid {
+    pub(super) const fn new(quota: Quota, edge: Instant) -> Self {
+        let period = quota.period_nanos();
+        Self { period: Divisor::new(period), shift: (period - edge.as_nanos() % period) % period }
+    }
+
+    /// How far `now` is into its window.
+    #[inline]
+    pub(super) const fn elapsed(self, now: u64) -> u64 {
+        self.period.remainder(now + self.shift)
+    }
+}

@@ -1,0 +1,27 @@
+//! A quota for each key, in bounded memory.
+//!
+//! A table is a run of shards, and a shard a run of [`Bucket`]s with a lock each.
+//! A key's hash picks a shard and a home bucket in it, where nearly every key
+//! lives, so most calls take one lock and touch one bucket. The first buckets of a
+//! shard hold its overflow states instead of keys, and the very first is its gate:
+//! a key gets a slot only under that lock, so it can never get two.
+
+mod bucket;
+mod builder;
+mod key;
+mod layout;
+mod owned;
+mod search;
+mod secret;
+mod shared;
+mod table;
+mod tiers;
+
+pub use bucket::{Bucket, Heap};
+pub use builder::{KeyedBuilder, TableError};
+pub use key::Key;
+pub use layout::buckets_for;
+pub use owned::{KeyedLimiter, Occupancy};
+pub use secret::Secret;
+pub use shared::SharedKeyedLimiter;
+pub use tiers::Tiers;

@@ -1,0 +1,99 @@
+//! What both keyed limiters do with their buckets.
+
+use core::hash::Hash;
+
+use super::Secret;
+use super::bucket::{Access, Tag};
+use super::layout::Layout;
+use super::search::Search;
+use super::tiers::Rules;
+use crate::limiter::place::Visit;
+use crate::{Algorithm, Decision, Instant};
+
+/// Keys hashed and fetched ahead in a batch: enough that the first has arrived when the last is sent for.
+const LOOKAHEAD: usize = 32;
+
+/// All that a keyed limiter knows about its buckets.
+#[derive(Debug)]
+pub(super) struct Table<A: 'static> {
+    pub(super) rules: Rules<A>,
+    pub(super) layout: Layout,
+}
+
+impl<A: Algorithm> Table<A> {
+    #[inline]
+    pub(super) fn prefetch(&self, buckets: &impl Access<A>, tag: Tag) {
+        if let Some(bucket) = buckets.buckets().get(self.layout.first_probe(self.layout.home(tag)))
+        {
+            bucket.prefetch();
+        }
+    }
+
+    /// Runs `operation` on the state of the key with `tag`.
+    #[inline]
+    pub(super) fn visit<R>(
+        &self,
+        mut buckets: impl Access<A>,
+        tag: Tag,
+        now: impl Fn() -> Instant,
+        operation: impl Fn(Visit<'_, A>) -> R,
+    ) -> R {
+        let at_home = buckets.open(self.layout.first_probe(self.layout.home(tag)), |slots| {
+            let state =
+                slots.find(|held| held == tag).and_then(|slot| slots.states.get_mut(slot))?;
+            Some(operation(Visit::own(self.rules.get(tag.tier()), state, now())))
+        });
+        match at_home.flatten() {
+            Some(output) => output,
+            None => Search { table: self, tag, home: self.layout.home(tag), now, operation }
+                .run(buckets),
+        }
+    }
+
+    /// Checks each request in order, fetching the buckets of the next ones meanwhile.
+    #[inline]
+    pub(super) fn check_batch<K: Hash>(
+        &self,
+        mut buckets: impl Access<A>,
+        secret: &Secret,
+        requests: impl IntoIterator<Item = (K, u32)>,
+        now: Instant,
+        mut each: impl FnMut(Decision),
+    ) {
+        let mut requests = requests.into_iter().map(|(key, cost)| (secret.tag(key), cost));
+        loop {
+            let mut fetched = heapless::Vec::<_, LOOKAHEAD>::new();
+            for request in requests.by_ref().take(LOOKAHEAD) {
+                self.prefetch(&buckets, request.0);
+                let _ = fetched.push(request);
+            }
+            for &(tag, cost) in &fetched {
+                each(self.visit(buckets.reborrow(), tag, || now, |mut visit| visit.check(cost)));
+            }
+            if !fetched.is_full() {
+                return;
+            }
+        }
+    }
+
+    /// Runs `each` on every state in use, with its tier and whether it is an overflow state.
+    pub(super) fn for_each_state(
+        &self,
+        mut buckets: impl Access<A>,
+        mut each: impl FnMut(usize, bool, &mut A::State),
+    ) {
+        for (index, first_tier) in self.layout.buckets() {
+            buckets.open(index, |slots| {
+                for (slot, (tag, state)) in slots.tags.iter().zip(&mut slots.states).enumerate() {
+                    match first_tier {
+                        Some(first) if first + slot < self.rules.count() => {
+                            each(first + slot, true, state)
+                        }
+                        None if *tag != Tag::EMPTY => each(tag.tier(), false, state),
+                        _ => {}
+                    }
+                }
+            });
+        }
+    }
+}

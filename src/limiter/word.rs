@@ -1,0 +1,92 @@
+//! A state kept in one atomic word, where the algorithm and the target allow it.
+
+#[cfg(not(target_has_atomic = "64"))]
+pub(super) use absent::Word;
+#[cfg(target_has_atomic = "64")]
+pub(super) use native::Word;
+
+#[cfg(target_has_atomic = "64")]
+mod native {
+    // The word is the whole state and guards no other memory.
+    use core::sync::atomic::Ordering::Relaxed;
+
+    use crate::Algorithm;
+    use crate::sync::AtomicU64;
+
+    /// The state has moved behind the lock, for good.
+    const RETIRED: u64 = u64::MAX;
+
+    /// Spins after a lost race: first, and at most. A cache line takes about as long to
+    /// change cores as a dozen decisions, so retrying at once would halve everyone's speed.
+    const FIRST_PAUSE: u32 = 16;
+    const LONGEST_PAUSE: u32 = 128;
+
+    #[derive(Debug)]
+    pub(in crate::limiter) struct Word(AtomicU64);
+
+    impl Word {
+        pub(in crate::limiter) const fn new() -> Self {
+            Self(AtomicU64::new(0))
+        }
+
+        /// Applies `change` atomically, or returns `None` if the state is not here.
+        #[inline]
+        pub(in crate::limiter) fn update<A: Algorithm, R>(
+            &self,
+            change: impl Fn(&mut A::State) -> R,
+        ) -> Option<R> {
+            let packing = A::PACKING?;
+            let mut pause = FIRST_PAUSE;
+            loop {
+                let before = self.0.load(Relaxed);
+                if before == RETIRED {
+                    return None;
+                }
+                let mut state = (packing.unpack)(before);
+                let output = change(&mut state);
+                let after = (packing.pack)(&state);
+                if after == before
+                    || self.0.compare_exchange(before, after, Relaxed, Relaxed).is_ok()
+                {
+                    return Some(output);
+                }
+                (0..pause).for_each(|_| core::hint::spin_loop());
+                pause = (pause * 2).min(LONGEST_PAUSE);
+            }
+        }
+
+        /// Takes the state out, if it is here.
+        pub(in crate::limiter) fn retire<A: Algorithm>(&self) -> Option<A::State> {
+            let packing = A::PACKING?;
+            let word = self.0.swap(RETIRED, Relaxed);
+            (word != RETIRED).then(|| (packing.unpack)(word))
+        }
+    }
+}
+
+/// Emulated 64-bit atomics can spin forever in an interrupt handler, so these targets always lock.
+#[cfg(not(target_has_atomic = "64"))]
+mod absent {
+    use crate::Algorithm;
+
+    #[derive(Debug)]
+    pub(in crate::limiter) struct Word;
+
+    impl Word {
+        pub(in crate::limiter) const fn new() -> Self {
+            Self
+        }
+
+        #[inline]
+        pub(in crate::limiter) fn update<A: Algorithm, R>(
+            &self,
+            _: impl Fn(&mut A::State) -> R,
+        ) -> Option<R> {
+            None
+        }
+
+        pub(in crate::limiter) fn retire<A: Algorithm>(&self) -> Option<A::State> {
+            None
+        }
+    }
+}
