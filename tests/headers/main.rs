@@ -1,0 +1,3 @@
+//! Reading and writing rate-limit headers.
+
+mod corpus;
