@@ -12,6 +12,7 @@ mod decision;
 pub mod headers;
 pub mod limiter;
 mod math;
+pub mod persist;
 mod quota;
 mod sync;
 pub mod time;

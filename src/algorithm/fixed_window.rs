@@ -2,6 +2,7 @@ use super::capacity::Capacity;
 use super::grid::Grid;
 use super::{Algorithm, itemize_quota};
 use crate::decision::Wait;
+use crate::persist::{Decoder, Encoder, Persist, RestoreError, describe};
 use crate::{Decision, Instant, Quota};
 
 /// At most `limit` units in each window of one period.
@@ -125,5 +126,22 @@ impl Algorithm for FixedWindow {
             Some(_) => latest_end,
             None => latest_end.min(state.ends_at.max(started_at + self.quota.period_nanos())),
         };
+    }
+}
+
+impl Persist for FixedWindow {
+    const MAX_STATE_LEN: usize = 16;
+
+    fn describe(&self, word: &mut impl FnMut(u64)) {
+        describe(b'F', self.quota, word);
+    }
+
+    fn encode(&self, state: &FixedWindowState, out: &mut Encoder<'_>) {
+        out.time(state.ends_at);
+        out.word(if out.now().as_nanos() < state.ends_at { state.used } else { 0 });
+    }
+
+    fn decode(&self, input: &mut Decoder<'_>) -> Result<FixedWindowState, RestoreError> {
+        Ok(FixedWindowState { ends_at: input.time()?, used: input.word()? })
     }
 }

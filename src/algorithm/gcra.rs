@@ -2,6 +2,7 @@ use super::capacity::Capacity;
 use super::ticks::Ticks;
 use super::{Algorithm, Packing, itemize_quota};
 use crate::decision::Wait;
+use crate::persist::{Decoder, Encoder, Persist, RestoreError, describe};
 use crate::{Decision, Instant, Quota};
 
 /// A steady rate with a burst on top: the generic cell rate algorithm, a token
@@ -157,5 +158,24 @@ impl<const QUEUE: bool> Algorithm for Gcra<QUEUE> {
             self.ticks.at(now.as_nanos()),
             backlog.try_into().unwrap_or(u64::MAX),
         );
+    }
+}
+
+impl<const QUEUE: bool> Persist for Gcra<QUEUE> {
+    const MAX_STATE_LEN: usize = 8;
+
+    fn describe(&self, word: &mut impl FnMut(u64)) {
+        describe(b'G', self.quota, word);
+        word(self.quota.burst().into());
+    }
+
+    fn encode(&self, state: &GcraState, out: &mut Encoder<'_>) {
+        out.word(state.backlog(self.ticks.at(out.now().as_nanos())));
+    }
+
+    fn decode(&self, input: &mut Decoder<'_>) -> Result<GcraState, RestoreError> {
+        let (saved_at, before_origin) = input.saved_at();
+        let backlog = input.word()?.saturating_sub(self.ticks.at(before_origin));
+        Ok(GcraState::full_after(self.ticks.at(saved_at), backlog))
     }
 }

@@ -7,7 +7,7 @@ const MOST_UNITS: u64 = u64::MAX >> 1;
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
-    at: u64,
+    expires_at: u64,
     /// The units in this entry and all before it, wrapping. Totals make any run
     /// of entries one subtraction, so nothing has to be summed.
     total: u64,
@@ -20,32 +20,26 @@ pub struct SlidingWindowState<const N: usize> {
     entries: Deque<Entry, N>,
     /// The total before the first entry.
     base: u64,
-    /// The latest time of any admission, which outlasts its refund.
-    latest: u64,
-    /// Admissions before this time join the last entry.
-    slice_ends_at: u64,
+    /// The latest time at which expired entries were dropped.
+    pub(super) latest: u64,
+    /// Units that expire before this time join the last entry.
+    pub(super) slice_ends_at: u64,
 }
 
 impl<const N: usize> SlidingWindowState<N> {
     pub(super) const EMPTY: Self =
         Self { entries: Deque::new(), base: 0, latest: 0, slice_ends_at: 0 };
 
-    /// The time to decide at. Expired entries are gone, so it cannot go back.
+    /// When the newest units expire, or 0 if there are none.
     #[inline]
-    pub(super) fn no_earlier_than_latest(&self, now: u64) -> u64 {
-        now.max(self.latest)
+    pub(super) fn last_expiry(&self) -> u64 {
+        self.entries.back().map_or(0, |entry| entry.expires_at)
     }
 
-    /// When the newest units were taken.
+    /// How many entries have expired at `now`.
     #[inline]
-    pub(super) fn newest(&self) -> Option<u64> {
-        self.entries.back().map(|entry| entry.at)
-    }
-
-    /// How many entries are at least `period` old at `now`.
-    #[inline]
-    pub(super) fn expired(&self, now: u64, period: u64) -> usize {
-        self.count_while(0, |entry| entry.at + period <= now)
+    pub(super) fn expired(&self, now: u64) -> usize {
+        self.count_while(0, |entry| entry.expires_at <= now)
     }
 
     /// The units in the entries from `first` on.
@@ -54,12 +48,20 @@ impl<const N: usize> SlidingWindowState<N> {
         self.total().wrapping_sub(self.total_before(first))
     }
 
-    /// The time of the entry, from `first` on, after which at most `units` remain.
+    /// When the entries from `first` on are down to `units` or fewer.
     #[inline]
-    pub(super) fn last_to_expire(&self, first: usize, units: u64) -> u64 {
+    pub(super) fn down_to(&self, first: usize, units: u64) -> u64 {
         let total = self.total();
         let index = self.count_while(first, |entry| total.wrapping_sub(entry.total) > units);
-        self.entries.get(index).map_or(self.latest, |entry| entry.at)
+        self.entries.get(index).map_or(0, |entry| entry.expires_at)
+    }
+
+    /// The expiry and the units of each entry from `first` on.
+    pub(super) fn entries_from(&self, first: usize) -> impl ExactSizeIterator<Item = (u64, u64)> {
+        (first..self.entries.len()).map(|index| {
+            let expires_at = self.entries.get(index).map_or(0, |entry| entry.expires_at);
+            (expires_at, self.units_in(index))
+        })
     }
 
     /// Drops the oldest `count` entries.
@@ -78,28 +80,30 @@ impl<const N: usize> SlidingWindowState<N> {
         self.entries.clear();
     }
 
-    /// Records `cost` units at `now`. They join the last entry, which takes the
-    /// later time, if that was opened less than `slice` ago or there is no room.
+    /// Records units that expire no sooner than any before them. They join the last entry,
+    /// which takes the later time, if that is less than `slice` past its first or there is no room.
     #[inline]
-    pub(super) fn record(&mut self, now: u64, cost: u32, slice: u64) {
-        let cost = u64::from(cost).min(MOST_UNITS - self.units_from(0));
-        let entry = Entry { at: now, total: self.total().wrapping_add(cost) };
-        self.latest = now;
-        let joins = now < self.slice_ends_at || self.entries.is_full();
+    pub(super) fn record(&mut self, expires_at: u64, units: u64, slice: u64) {
+        let units = units.min(MOST_UNITS - self.units_from(0));
+        let entry = Entry { expires_at, total: self.total().wrapping_add(units) };
+        let joins = expires_at < self.slice_ends_at || self.entries.is_full();
         match self.entries.back_mut() {
             Some(last) if joins => *last = entry,
+            _ if units == 0 => {}
             _ => {
                 let _ = self.entries.push_back(entry);
-                self.slice_ends_at = now + slice;
+                self.slice_ends_at = expires_at + slice;
             }
         }
     }
 
-    /// Removes up to `cost` units from the entry that holds those taken at `taken_at`.
-    pub(super) fn remove(&mut self, taken_at: u64, cost: u32) {
-        let index = self.count_while(0, |entry| entry.at < taken_at);
-        let Some(entry) = self.entries.get(index) else { return };
-        let held = entry.total.wrapping_sub(self.total_before(index));
+    /// Removes up to `cost` units from the entry that holds those due to expire at `expires_at`.
+    pub(super) fn remove(&mut self, expires_at: u64, cost: u32) {
+        let index = self.count_while(0, |entry| entry.expires_at < expires_at);
+        if index == self.entries.len() {
+            return;
+        }
+        let held = self.units_in(index);
         let removed = held.min(cost.into());
         let emptied = usize::from(removed == held);
 
@@ -114,15 +118,17 @@ impl<const N: usize> SlidingWindowState<N> {
         if emptied == 1 {
             self.entries.pop_back();
             if index == self.entries.len() {
-                self.slice_ends_at = 0;
+                self.slice_ends_at = self.last_expiry() + 1;
             }
         }
     }
 
-    /// Moves on to `now`, where the next admission starts an entry of its own.
-    pub(super) fn advance(&mut self, now: u64) {
-        self.slice_ends_at = self.slice_ends_at.min(self.latest + 1);
-        self.latest = self.no_earlier_than_latest(now);
+    /// Moves every expiry from one period after its admission to another.
+    pub(super) fn change_period(&mut self, from: u64, to: u64) {
+        for entry in &mut self.entries {
+            entry.expires_at = (entry.expires_at + to).saturating_sub(from);
+        }
+        self.slice_ends_at = self.last_expiry() + 1;
     }
 
     #[inline]
@@ -133,6 +139,10 @@ impl<const N: usize> SlidingWindowState<N> {
     #[inline]
     fn total_before(&self, index: usize) -> u64 {
         self.entries.get(index.wrapping_sub(1)).map_or(self.base, |entry| entry.total)
+    }
+
+    fn units_in(&self, index: usize) -> u64 {
+        self.total_before(index + 1).wrapping_sub(self.total_before(index))
     }
 
     /// The first index from `first` on whose entry fails `holds`, which must hold for a prefix.

@@ -4,6 +4,7 @@ use super::capacity::Capacity;
 use super::grid::Grid;
 use super::{Algorithm, itemize_quota};
 use crate::decision::Wait;
+use crate::persist::{Decoder, Encoder, Persist, RestoreError, describe};
 use crate::{Decision, Instant, Quota};
 
 /// Estimates a sliding window from two counters, as Cloudflare-style servers do.
@@ -178,5 +179,31 @@ impl Algorithm for SlidingCounter {
         let used = previous.used(&previous.windows(state, now), now);
         let current = used.try_into().unwrap_or(u32::MAX);
         *state = SlidingCounterState { current, ..self.windows(&Self::FRESH, now) };
+    }
+}
+
+impl Persist for SlidingCounter {
+    const MAX_STATE_LEN: usize = 16;
+
+    fn describe(&self, word: &mut impl FnMut(u64)) {
+        describe(b'C', self.quota, word);
+    }
+
+    fn encode(&self, state: &SlidingCounterState, out: &mut Encoder<'_>) {
+        let windows = self.windows(state, out.now().as_nanos());
+        // The end of the next window, which is still ahead for as long as anything counts.
+        out.time(windows.ends_at + self.quota.period_nanos());
+        out.word(u64::from(windows.previous) << 32 | u64::from(windows.current));
+    }
+
+    fn decode(&self, input: &mut Decoder<'_>) -> Result<SlidingCounterState, RestoreError> {
+        let (next_ends_at, counts) = (input.time()?, input.word()?);
+        let (current, previous) = (counts as u32, (counts >> 32) as u32);
+        Ok(match next_ends_at.checked_sub(self.quota.period_nanos()) {
+            _ if counts == 0 => Self::FRESH,
+            Some(ends_at) => SlidingCounterState { ends_at, current, previous },
+            // The window ended before this clock's origin.
+            None => SlidingCounterState { ends_at: next_ends_at, current: 0, previous: current },
+        })
     }
 }

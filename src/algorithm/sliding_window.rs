@@ -1,6 +1,7 @@
 use super::capacity::Capacity;
 use super::{Algorithm, SlidingWindowState, itemize_quota};
 use crate::decision::Wait;
+use crate::persist::{Decoder, Encoder, Persist, RestoreError, describe};
 use crate::{Decision, Instant, Quota};
 
 /// At most `limit` units in **any** span of one period, from a log of `N` slots.
@@ -45,33 +46,26 @@ impl<const N: usize> SlidingWindow<N> {
         self.quota
     }
 
+    /// When units taken at `now` expire. Entries that have been dropped cannot
+    /// come back, so time never goes back past the latest admission.
     #[inline]
-    fn expired(&self, log: &SlidingWindowState<N>, now: u64) -> usize {
-        log.expired(log.no_earlier_than_latest(now), self.quota.period_nanos())
+    fn expiry(&self, log: &SlidingWindowState<N>, now: u64) -> u64 {
+        now.max(log.latest) + self.quota.period_nanos()
     }
 
     #[inline]
     fn judge(&self, log: &SlidingWindowState<N>, expired: usize, now: u64, cost: u32) -> Decision {
         let limit = self.quota.limit();
-        let until_expiry =
-            |taken_at: u64| (taken_at + self.quota.period_nanos()).saturating_sub(now);
-        let used = log.units_from(expired);
-        let spare = u64::from(limit).saturating_sub(used);
-        let reset = log.newest().filter(|_| used > 0).map_or(0, until_expiry);
-        let standing = Decision::counted(limit, spare, reset);
+        let spare = u64::from(limit).saturating_sub(log.units_from(expired));
+        let standing = Decision::counted(limit, spare, log.last_expiry().saturating_sub(now));
 
         if !self.capacity.fits(cost) {
             self.capacity.outright(cost, standing)
         } else if u64::from(cost) <= spare {
-            Decision::counted(
-                limit,
-                spare - u64::from(cost),
-                until_expiry(log.no_earlier_than_latest(now)),
-            )
+            Decision::counted(limit, spare - u64::from(cost), self.expiry(log, now) - now)
         } else {
-            standing.after(Wait::nanos(until_expiry(
-                log.last_to_expire(expired, (limit - cost).into()),
-            )))
+            standing
+                .after(Wait::nanos(log.down_to(expired, (limit - cost).into()).saturating_sub(now)))
         }
     }
 
@@ -79,7 +73,8 @@ impl<const N: usize> SlidingWindow<N> {
     fn record(&self, log: &mut SlidingWindowState<N>, expired: usize, now: u64, cost: u32) {
         if self.capacity.counts(cost) {
             log.forget(expired);
-            log.record(log.no_earlier_than_latest(now), cost, self.slice);
+            log.record(self.expiry(log, now), cost.into(), self.slice);
+            log.latest = log.latest.max(now);
         }
     }
 }
@@ -91,17 +86,17 @@ impl<const N: usize> Algorithm for SlidingWindow<N> {
 
     #[inline]
     fn assess(&self, log: &Self::State, now: Instant, cost: u32) -> Decision {
-        self.judge(log, self.expired(log, now.as_nanos()), now.as_nanos(), cost)
+        self.judge(log, log.expired(now.as_nanos()), now.as_nanos(), cost)
     }
 
     #[inline]
     fn commit(&self, log: &mut Self::State, now: Instant, cost: u32) {
-        self.record(log, self.expired(log, now.as_nanos()), now.as_nanos(), cost);
+        self.record(log, log.expired(now.as_nanos()), now.as_nanos(), cost);
     }
 
     #[inline]
     fn admit(&self, log: &mut Self::State, now: Instant, cost: u32) -> Decision {
-        let expired = self.expired(log, now.as_nanos());
+        let expired = log.expired(now.as_nanos());
         let decision = self.judge(log, expired, now.as_nanos(), cost);
         if decision.is_allowed() {
             self.record(log, expired, now.as_nanos(), cost);
@@ -111,23 +106,61 @@ impl<const N: usize> Algorithm for SlidingWindow<N> {
 
     #[inline]
     fn idle_at(&self, log: &Self::State) -> Instant {
-        let expiry = log.newest().map_or(0, |newest| newest + self.quota.period_nanos());
-        Instant::from_nanos(log.no_earlier_than_latest(expiry))
+        Instant::from_nanos(log.last_expiry().max(log.latest))
     }
 
     itemize_quota!();
 
     fn refund(&self, log: &mut Self::State, now: Instant, taken_at: Instant, cost: u32) {
-        if taken_at.as_nanos() + self.quota.period_nanos()
-            > log.no_earlier_than_latest(now.as_nanos())
-        {
-            log.remove(taken_at.as_nanos(), cost);
+        let expires_at = taken_at.as_nanos() + self.quota.period_nanos();
+        if expires_at > now.as_nanos().max(log.latest) {
+            log.remove(expires_at, cost);
         }
     }
 
     fn adopt(&self, log: &mut Self::State, now: Instant, previous: &Self) {
+        log.latest = log.latest.max(now.as_nanos());
         // A longer period must not bring back what had already expired.
-        log.advance(now.as_nanos());
-        log.forget(previous.expired(log, now.as_nanos()));
+        log.forget(log.expired(log.latest));
+        log.change_period(previous.quota.period_nanos(), self.quota.period_nanos());
+        log.forget(log.expired(log.latest));
+    }
+}
+
+impl<const N: usize> Persist for SlidingWindow<N> {
+    const MAX_STATE_LEN: usize = 24 + 16 * N;
+
+    fn describe(&self, word: &mut impl FnMut(u64)) {
+        describe(b'W', self.quota, word);
+    }
+
+    fn encode(&self, log: &Self::State, out: &mut Encoder<'_>) {
+        let entries = log.entries_from(log.expired(out.now().as_nanos()));
+        out.time(log.latest);
+        out.time(log.slice_ends_at);
+        out.word(entries.len() as u64);
+        for (expires_at, units) in entries {
+            out.time(expires_at);
+            out.word(units);
+        }
+    }
+
+    fn decode(&self, input: &mut Decoder<'_>) -> Result<Self::State, RestoreError> {
+        let mut log = Self::FRESH;
+        log.latest = input.time()?.min(Instant::MAX.as_nanos());
+        let slice_ends_at = input.time()?;
+        let mut previous = 0;
+        for _ in 0..input.word()? {
+            let (expires_at, units) = (input.time()?, input.word()?);
+            if expires_at < previous {
+                return Err(RestoreError::Corrupt);
+            }
+            previous = expires_at;
+            if expires_at > log.latest {
+                log.record(expires_at.min(self.expiry(&log, 0)), units, 1);
+            }
+        }
+        log.slice_ends_at = slice_ends_at;
+        Ok(log)
     }
 }

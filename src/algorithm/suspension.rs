@@ -1,6 +1,7 @@
 use core::time::Duration;
 
 use super::{Algorithm, SlidingWindow, SlidingWindowState};
+use crate::persist::{Decoder, Encoder, Persist, RestoreError, describe};
 use crate::{Decision, Instant, Member, Quota, QuotaError};
 
 /// Shuts out a client that keeps trying after it was denied.
@@ -105,5 +106,23 @@ impl<const N: usize> Algorithm for Suspension<N> {
 
     fn adopt(&self, state: &mut Self::State, now: Instant, previous: &Self) {
         self.denials.adopt(&mut state.denials, now, &previous.denials);
+    }
+}
+
+impl<const N: usize> Persist for Suspension<N> {
+    const MAX_STATE_LEN: usize = 8 + SlidingWindow::<N>::MAX_STATE_LEN;
+
+    fn describe(&self, word: &mut impl FnMut(u64)) {
+        describe(b'S', self.denials.quota(), word);
+        word(self.duration);
+    }
+
+    fn encode(&self, state: &Self::State, out: &mut Encoder<'_>) {
+        out.time(state.ends_at);
+        self.denials.encode(&state.denials, out);
+    }
+
+    fn decode(&self, input: &mut Decoder<'_>) -> Result<Self::State, RestoreError> {
+        Ok(SuspensionState { ends_at: input.time()?, denials: self.denials.decode(input)? })
     }
 }

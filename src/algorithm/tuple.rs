@@ -1,6 +1,7 @@
 //! Tuples of algorithms: all or nothing.
 
 use super::Algorithm;
+use crate::persist::{Decoder, Encoder, Persist, RestoreError};
 use crate::{Decision, Instant, Member};
 
 macro_rules! all_or_nothing {
@@ -49,6 +50,22 @@ macro_rules! all_or_nothing {
 
             fn adopt(&self, state: &mut Self::State, now: Instant, previous: &Self) {
                 $(self.$index.adopt(&mut state.$index, now, &previous.$index);)+
+            }
+        }
+
+        impl<$($Member: Persist),+> Persist for ($($Member,)+) {
+            const MAX_STATE_LEN: usize = 0 $(+ $Member::MAX_STATE_LEN)+;
+
+            fn describe(&self, word: &mut impl FnMut(u64)) {
+                $(self.$index.describe(word);)+
+            }
+
+            fn encode(&self, state: &Self::State, out: &mut Encoder<'_>) {
+                $(self.$index.encode(&state.$index, out);)+
+            }
+
+            fn decode(&self, input: &mut Decoder<'_>) -> Result<Self::State, RestoreError> {
+                Ok(($(self.$index.decode(input)?,)+))
             }
         }
     };

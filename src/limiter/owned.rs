@@ -53,6 +53,11 @@ impl<A: Algorithm, C> Limiter<A, C> {
         &self.rule
     }
 
+    /// The time from which this limiter is as good as new, if nothing more is taken.
+    pub fn idle_at(&self) -> Instant {
+        self.rule.idle_at(&self.state)
+    }
+
     /// Changes the quota at `now`. What was used still counts, under the new rule.
     ///
     /// ```

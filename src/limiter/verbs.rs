@@ -1,8 +1,10 @@
+use core::cell::Cell;
 use core::time::Duration;
 
 use super::claim::{Claim, Single};
 use super::place::{Live, Place, Tenancy, Visit};
 use super::{Lease, waiting};
+use crate::persist::{self, Persist, RestoreError, SaveError};
 use crate::{Algorithm, Clock, Decision, Gcra, Instant};
 
 /// Everything that can be done to one client's quota.
@@ -157,6 +159,41 @@ pub trait Limit: Place<Clock: Clock> + Sized {
         Self: Live,
     {
         waiting::wait_blocking(self, cost)
+    }
+
+    /// Writes the state to the start of `buffer`, and returns those bytes. See [`persist`].
+    ///
+    /// # Errors
+    ///
+    /// If `buffer` is too short, which [`Persist::MAX_SAVED_LEN`] bytes never are.
+    fn save(mut self, buffer: &mut [u8]) -> Result<&[u8], SaveError>
+    where
+        Self::Algorithm: Persist,
+    {
+        let cells = Cell::from_mut(&mut *buffer).as_slice_of_cells();
+        let len = self.visit(Clock::now, |visit| {
+            persist::encode_one(visit.rule, visit.state, visit.now, cells)
+        });
+        persist::seal(buffer, len)
+    }
+
+    /// Replaces the state with one saved `elapsed` ago. If that is unknown, pass
+    /// `None`, and no time is credited. See [`persist`].
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are damaged or were saved under another rule. The state is then unchanged.
+    fn restore(mut self, saved: &[u8], elapsed: Option<Duration>) -> Result<(), RestoreError>
+    where
+        Self::Algorithm: Persist,
+    {
+        self.visit(Clock::now, |visit| {
+            if visit.tenancy == Tenancy::Overflow {
+                return Err(RestoreError::TableFull);
+            }
+            *visit.state = persist::decode_one(visit.rule, saved, visit.now, elapsed)?;
+            Ok(())
+        })
     }
 }
 

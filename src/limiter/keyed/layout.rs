@@ -92,6 +92,20 @@ impl Layout {
         places.map(move |place| (place < self.heads.into()).then_some(place * SLOTS)).enumerate()
     }
 
+    pub(super) fn shards(self) -> usize {
+        self.shards as usize
+    }
+
+    /// The number of the shard that the bucket at `index` is in.
+    pub(super) fn shard_of(self, index: usize) -> usize {
+        index.checked_div(self.shard_len()).unwrap_or(0)
+    }
+
+    /// The index of the first bucket of the shard with this number.
+    pub(super) fn gate_of(self, shard: usize) -> Option<usize> {
+        (shard < self.shards()).then(|| shard * self.shard_len())
+    }
+
     /// How many keys there are slots for.
     pub(super) fn slots(self) -> usize {
         self.shards as usize * usize::from(self.width) * SLOTS

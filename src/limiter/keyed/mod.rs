@@ -11,6 +11,7 @@ mod builder;
 mod key;
 mod layout;
 mod owned;
+mod saving;
 mod search;
 mod secret;
 mod shared;

@@ -1,7 +1,7 @@
 use core::hash::Hash;
 
 use super::bucket::{Bucket, Heap};
-use super::table::Table;
+use super::table::{Holder, Table};
 use super::{Key, KeyedBuilder, Secret, SharedKeyedLimiter};
 use crate::{Algorithm, Clock, Decision, DefaultClock, Instant, Limit};
 
@@ -73,7 +73,8 @@ impl<A: Algorithm, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
     pub fn occupancy_at(&self, now: Instant) -> Occupancy {
         let mut occupancy =
             Occupancy { live_keys: 0, slots: self.table.layout.slots(), is_crowded: false };
-        self.table.for_each_state(self.storage.as_ref(), |tier, is_overflow, state| {
+        self.table.for_each_state(self.storage.as_ref(), |tier, holder, state| {
+            let is_overflow = matches!(holder, Holder::Shard(_));
             let is_live = now < self.table.rules.get(tier).idle_at(state);
             occupancy.live_keys += usize::from(is_live && !is_overflow);
             occupancy.is_crowded |= is_live && is_overflow;

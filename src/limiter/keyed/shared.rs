@@ -1,7 +1,8 @@
 use core::hash::Hash;
+use core::ops::{Deref, DerefMut};
 
 use super::bucket::{Bucket, Heap};
-use super::{Key, KeyedLimiter, Occupancy};
+use super::{Key, KeyedLimiter};
 use crate::{Algorithm, Clock, Decision, DefaultClock, Instant, Limit};
 
 /// A [`KeyedLimiter`] shared between threads, used through `&self`.
@@ -64,18 +65,6 @@ impl<A: Algorithm, C, S: AsRef<[Bucket<A>]>> SharedKeyedLimiter<A, C, S> {
     ) {
         self.0.table.check_batch(self.0.storage.as_ref(), &self.0.secret, requests, now, each);
     }
-
-    /// How full the table is at `now`. It locks every bucket in turn, so keep it off the request path.
-    pub fn occupancy_at(&self, now: Instant) -> Occupancy {
-        self.0.occupancy_at(now)
-    }
-
-    /// The same limiter, for use through `&mut self`.
-    ///
-    /// Changing its rule needs that. To change quotas while threads are calling, move keys to another tier.
-    pub fn as_owned(&mut self) -> &mut KeyedLimiter<A, C, S> {
-        &mut self.0
-    }
 }
 
 impl<A: Algorithm, C: Clock, S: AsRef<[Bucket<A>]>> SharedKeyedLimiter<A, C, S> {
@@ -100,9 +89,22 @@ impl<A: Algorithm, C: Clock, S: AsRef<[Bucket<A>]>> SharedKeyedLimiter<A, C, S> 
     ) {
         self.check_batch_at(requests, self.0.clock.now(), each);
     }
+}
 
-    /// How full the table is. It locks every bucket in turn, so keep it off the request path.
-    pub fn occupancy(&self) -> Occupancy {
-        self.0.occupancy()
+/// Lends the owned limiter's `&self` methods: `occupancy` and `save`. They lock each
+/// bucket in turn, so other threads carry on meanwhile.
+impl<A: Algorithm, C, S> Deref for SharedKeyedLimiter<A, C, S> {
+    type Target = KeyedLimiter<A, C, S>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+/// Lends `restore` and `set_rule`, which need the table to themselves. To change
+/// quotas while threads are calling, move keys to another tier.
+impl<A: Algorithm, C, S> DerefMut for SharedKeyedLimiter<A, C, S> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
     }
 }

@@ -3,7 +3,7 @@
 use core::hash::Hash;
 
 use super::Secret;
-use super::bucket::{Access, Tag};
+use super::bucket::{Access, SLOTS, Tag};
 use super::layout::Layout;
 use super::search::Search;
 use super::tiers::Rules;
@@ -12,6 +12,14 @@ use crate::{Algorithm, Decision, Instant};
 
 /// Keys hashed and fetched ahead in a batch: enough that the first has arrived when the last is sent for.
 const LOOKAHEAD: usize = 32;
+
+/// Whose a state is.
+#[derive(Clone, Copy)]
+pub(super) enum Holder {
+    Key(Tag),
+    /// It is the overflow state of the shard with this number.
+    Shard(usize),
+}
 
 /// All that a keyed limiter knows about its buckets.
 #[derive(Debug)]
@@ -76,20 +84,33 @@ impl<A: Algorithm> Table<A> {
         }
     }
 
-    /// Runs `each` on every state in use, with its tier and whether it is an overflow state.
+    /// Replaces the overflow state of `tier` in `shard`, if there is such a shard.
+    pub(super) fn set_overflow(
+        &self,
+        mut buckets: impl Access<A>,
+        shard: usize,
+        tier: usize,
+        state: A::State,
+    ) {
+        if let Some(gate) = self.layout.gate_of(shard) {
+            buckets.open(gate + tier / SLOTS, |slots| slots.states[tier % SLOTS] = state);
+        }
+    }
+
+    /// Runs `each` on every state in use, with its tier and whose it is.
     pub(super) fn for_each_state(
         &self,
         mut buckets: impl Access<A>,
-        mut each: impl FnMut(usize, bool, &mut A::State),
+        mut each: impl FnMut(usize, Holder, &mut A::State),
     ) {
         for (index, first_tier) in self.layout.buckets() {
             buckets.open(index, |slots| {
                 for (slot, (tag, state)) in slots.tags.iter().zip(&mut slots.states).enumerate() {
                     match first_tier {
                         Some(first) if first + slot < self.rules.count() => {
-                            each(first + slot, true, state)
+                            each(first + slot, Holder::Shard(self.layout.shard_of(index)), state)
                         }
-                        None if *tag != Tag::EMPTY => each(tag.tier(), false, state),
+                        None if *tag != Tag::EMPTY => each(tag.tier(), Holder::Key(*tag), state),
                         _ => {}
                     }
                 }
