@@ -150,8 +150,12 @@ impl Algorithm for SlidingCounter {
 
     #[inline]
     fn idle_at(&self, state: &SlidingCounterState) -> Instant {
-        let fading = if state.current == 0 { 0 } else { self.quota.period_nanos() };
-        Instant::from_nanos(state.ends_at + fading)
+        let period = self.quota.period_nanos();
+        Instant::from_nanos(match (state.current, state.previous) {
+            (0, 0) => state.ends_at.saturating_sub(period),
+            (0, _) => state.ends_at,
+            _ => state.ends_at + period,
+        })
     }
 
     itemize_quota!();
