@@ -1,0 +1,82 @@
+//! Where header text goes. Nothing here can panic.
+
+use core::{fmt, mem};
+
+/// The buffer cannot hold all the text, so send none of it. Try again with a larger one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferTooSmall;
+
+impl fmt::Display for BufferTooSmall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the buffer is too small for the rate-limit headers")
+    }
+}
+
+impl core::error::Error for BufferTooSmall {}
+
+/// Takes ASCII text. `None` means that it takes no more.
+pub trait Sink {
+    fn put(&mut self, text: &[u8]) -> Option<()>;
+
+    /// Each length has its own arm, so that its copy is a move or two instead of a call.
+    #[inline]
+    fn number(&mut self, number: u64) -> Option<()> {
+        match number {
+            0..10 => self.put(&digits::<1>(number)),
+            10..100 => self.put(&digits::<2>(number)),
+            100..1000 => self.put(&digits::<3>(number)),
+            1000..10_000 => self.put(&digits::<4>(number)),
+            _ => self.long_number(number),
+        }
+    }
+
+    fn long_number(&mut self, number: u64) -> Option<()> {
+        self.number(number / 10_000)?;
+        self.put(&digits::<4>(number % 10_000))
+    }
+}
+
+/// A number below 10,000, padded with zeros.
+#[inline]
+pub const fn digits<const N: usize>(number: u64) -> [u8; N] {
+    let (mut text, mut rest, mut place) = ([0; N], number as u32, N);
+    while place > 0 {
+        place -= 1;
+        // Exactly `rest / 10` in this range, on cores that cannot divide too.
+        let tens = (rest * 6554) >> 16;
+        text[place] = b'0' + (rest - tens * 10) as u8;
+        rest = tens;
+    }
+    text
+}
+
+/// The part of a buffer that is still free.
+pub struct Free<'a>(&'a mut [u8]);
+
+impl Sink for Free<'_> {
+    #[inline]
+    fn put(&mut self, text: &[u8]) -> Option<()> {
+        let (place, rest) = mem::take(&mut self.0).split_at_mut_checked(text.len())?;
+        place.iter_mut().zip(text).for_each(|(to, from)| *to = *from);
+        self.0 = rest;
+        Some(())
+    }
+}
+
+/// Runs `write` on `buffer` and counts the bytes written.
+#[inline]
+pub fn fill(
+    buffer: &mut [u8],
+    write: impl FnOnce(&mut Free<'_>) -> Option<()>,
+) -> Result<usize, BufferTooSmall> {
+    let size = buffer.len();
+    let mut free = Free(buffer);
+    write(&mut free).ok_or(BufferTooSmall)?;
+    Ok(size - free.0.len())
+}
+
+impl Sink for fmt::Formatter<'_> {
+    fn put(&mut self, text: &[u8]) -> Option<()> {
+        self.write_str(str::from_utf8(text).ok()?).ok()
+    }
+}
