@@ -31,7 +31,7 @@ impl<T> Lock<T> {
     }
 
     // A panic in a caller's clock or algorithm must not take every later request with it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with<R>(&self, f: impl FnOnce(&mut T) -> R) -> R {
         #[cfg(loom)]
         let _turn = self.model.get_or_init(Default::default).lock();
@@ -53,7 +53,7 @@ impl<T> Lock<T> {
         Self { guarded }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with<R>(&self, f: impl FnOnce(&mut T) -> R) -> R {
         let run = |cell: &RefCell<T>| loop {
             if let Ok(mut value) = cell.try_borrow_mut() {

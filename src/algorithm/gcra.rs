@@ -80,7 +80,7 @@ impl<const QUEUE: bool> Gcra<QUEUE> {
     }
 
     /// The decision, and the state to keep if it takes units.
-    #[inline]
+    #[inline(always)]
     fn judge(&self, state: GcraState, now: Instant, cost: u32) -> (Decision, Option<GcraState>) {
         let tick = self.ticks.at(now.as_nanos());
         let backlog = state.backlog(tick);
@@ -121,7 +121,7 @@ impl<const QUEUE: bool> Algorithm for Gcra<QUEUE> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit(&self, state: &mut GcraState, now: Instant, cost: u32) -> Decision {
         let (decision, next) = self.judge(*state, now, cost);
         if let Some(next) = next {

@@ -37,7 +37,7 @@ impl<A: Algorithm, C> Limiter<A, C> {
     }
 
     /// Decides a request at `now`, and takes `cost` units if it is allowed.
-    #[inline]
+    #[inline(always)]
     pub fn check_at(&mut self, now: Instant, cost: u32) -> Decision {
         self.at(now).check_n(cost)
     }
@@ -78,13 +78,13 @@ impl<A: Algorithm, C> Limiter<A, C> {
 
 impl<A: Algorithm, C: Clock> Limiter<A, C> {
     /// Decides a request that costs one unit.
-    #[inline]
+    #[inline(always)]
     pub fn check(&mut self) -> Decision {
         self.check_n(1)
     }
 
     /// Decides a request, and takes `cost` units if it is allowed.
-    #[inline]
+    #[inline(always)]
     pub fn check_n(&mut self, cost: u32) -> Decision {
         Limit::check_n(self, cost)
     }
@@ -104,7 +104,7 @@ impl<A: Algorithm, C> Place for &mut Limiter<A, C> {
         &self.clock
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit<R>(
         &mut self,
         read: impl Fn(&C) -> Instant,

@@ -66,12 +66,12 @@ impl<'a, A: Algorithm> Visit<'a, A> {
     }
 
     /// A check whose denial does not count toward a suspension.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(&mut self, cost: u32) -> Decision {
         self.rule.admit(self.state, self.now, cost).taken(self.now).crowded(self.is_crowded())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn check(&mut self, cost: u32) -> Decision {
         let decision = self.take(cost);
         if decision.is_allowed() { decision } else { self.note_denial(decision) }
@@ -112,7 +112,7 @@ impl<P: Place> Place for At<P> {
         &self.now
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit<R>(
         &mut self,
         read: impl Fn(&Instant) -> Instant,

@@ -54,7 +54,7 @@ impl<A: Algorithm, C> SharedLimiter<A, C> {
     }
 
     /// Decides a request at `now`, and takes `cost` units if it is allowed.
-    #[inline]
+    #[inline(always)]
     pub fn check_at(&self, now: Instant, cost: u32) -> Decision {
         self.at(now).check_n(cost)
     }
@@ -78,13 +78,20 @@ impl<A: Algorithm, C> SharedLimiter<A, C> {
         });
     }
 
-    #[inline]
+    /// Out of line, to keep the lock-free path small.
+    #[cold]
+    #[inline(never)]
+    fn visit_after_change<R>(&self, read: impl Fn(&C) -> Instant, operation: impl Fn(Visit<'_, A>) -> R) -> R {
+        self.visit_locked(read, operation)
+    }
+
+    #[inline(always)]
     fn visit_locked<R>(
         &self,
         read: impl Fn(&C) -> Instant,
         operation: impl Fn(Visit<'_, A>) -> R,
     ) -> R {
-        self.locked.with(|Locked { rule, state }| {
+        self.locked.with(#[inline(always)] |Locked { rule, state }| {
             operation(Visit::own(rule.as_ref().unwrap_or(&self.rule), state, read(&self.clock)))
         })
     }
@@ -92,13 +99,13 @@ impl<A: Algorithm, C> SharedLimiter<A, C> {
 
 impl<A: Algorithm, C: Clock> SharedLimiter<A, C> {
     /// Decides a request that costs one unit.
-    #[inline]
+    #[inline(always)]
     pub fn check(&self) -> Decision {
         self.check_n(1)
     }
 
     /// Decides a request, and takes `cost` units if it is allowed.
-    #[inline]
+    #[inline(always)]
     pub fn check_n(&self, cost: u32) -> Decision {
         Limit::check_n(self, cost)
     }
@@ -118,18 +125,19 @@ impl<A: Algorithm, C> Place for &SharedLimiter<A, C> {
         &self.clock
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit<R>(
         &mut self,
         read: impl Fn(&C) -> Instant,
         operation: impl Fn(Visit<'_, A>) -> R,
     ) -> R {
-        match self
-            .word
-            .update::<A, R>(|state| operation(Visit::own(&self.rule, state, read(&self.clock))))
-        {
+        if !Word::holds::<A>() {
+            return self.visit_locked(read, operation);
+        }
+        let updated = self.word.update::<A, R>(#[inline(always)] |state| operation(Visit::own(&self.rule, state, read(&self.clock))));
+        match updated {
             Some(output) => output,
-            None => self.visit_locked(read, operation),
+            None => self.visit_after_change(read, operation),
         }
     }
 }

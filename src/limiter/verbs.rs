@@ -28,7 +28,7 @@ use crate::{Algorithm, Clock, Decision, Gcra, Instant};
 /// ```
 pub trait Limit: Place<Clock: Clock> + Sized {
     /// Decides a request that costs one unit.
-    #[inline]
+    #[inline(always)]
     fn check(self) -> Decision {
         self.check_n(1)
     }
@@ -36,9 +36,9 @@ pub trait Limit: Place<Clock: Clock> + Sized {
     /// Decides a request, and takes `cost` units if it is allowed.
     ///
     /// A cost of zero takes nothing, and passes unless the quota is zero or the client is suspended.
-    #[inline]
+    #[inline(always)]
     fn check_n(mut self, cost: u32) -> Decision {
-        self.visit(Clock::now, |mut visit| visit.check(cost))
+        self.visit(Clock::now, #[inline(always)] move |mut visit| visit.check(cost))
     }
 
     /// What [`check_n`](Self::check_n) would decide, with nothing taken.

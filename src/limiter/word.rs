@@ -29,8 +29,12 @@ mod native {
             Self(AtomicU64::new(0))
         }
 
+        pub(in crate::limiter) const fn holds<A: Algorithm>() -> bool {
+            A::PACKING.is_some()
+        }
+
         /// Applies `change` atomically, or returns `None` if the state is not here.
-        #[inline]
+        #[inline(always)]
         pub(in crate::limiter) fn update<A: Algorithm, R>(
             &self,
             change: impl Fn(&mut A::State) -> R,
@@ -77,7 +81,11 @@ mod absent {
             Self
         }
 
-        #[inline]
+        pub(in crate::limiter) const fn holds<A: Algorithm>() -> bool {
+            false
+        }
+
+        #[inline(always)]
         pub(in crate::limiter) fn update<A: Algorithm, R>(
             &self,
             _: impl Fn(&mut A::State) -> R,

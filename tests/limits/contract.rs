@@ -180,7 +180,7 @@ proptest! {
     fn reservations_keep_the_bound_whatever_is_cancelled((quota, start, steps) in scenarios(quotas(1_000))) {
         let (mut limiter, mut time) = (Limiter::new(Gcra::new(quota).with_queue()), Timeline::starting_at(start));
         let mut slots = Vec::<(Instant, u32)>::new();
-        for step in steps.into_iter().filter(|step| !matches!(step, Step::StepBack(_))) {
+        for step in steps.into_iter().filter(|step| !matches!(step, Step::Rewind(_))) {
             time.follow(step);
             match step {
                 Step::Check(cost) => {

@@ -142,7 +142,7 @@ fn first(most: i128, holds: impl Fn(i128) -> bool) -> i128 {
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
     Advance(u64),
-    StepBack(u64),
+    Rewind(u64),
     /// Goes to the last denial's retry time, less this many nanoseconds.
     RetryEarlyBy(u64),
     Check(u32),
@@ -172,7 +172,7 @@ impl Timeline {
             |instant: Instant, nanos| Instant::from_nanos(instant.as_nanos().saturating_sub(nanos));
         let next = match step {
             Step::Advance(nanos) => self.now + Duration::from_nanos(nanos),
-            Step::StepBack(nanos) => earlier(self.now, nanos),
+            Step::Rewind(nanos) => earlier(self.now, nanos),
             Step::RetryEarlyBy(nanos) => self.now.max(earlier(self.retry_at, nanos)),
             _ => self.now,
         };

@@ -28,7 +28,7 @@ fn saved_table<A: Persist>(table: &KeyedLimiter<A>, now: Instant) -> Vec<u8> {
 fn round_trips<A: Persist>(rule: fn(Quota) -> A, quota: Quota, start: u64, steps: &[Step]) {
     let (mut kept, mut time) = (Limiter::new(rule(quota)), Timeline::starting_at(start));
     let (mut bytes, mut saved_at) = (saved(kept.at(time.now)), time.now);
-    for &step in steps.iter().filter(|step| !matches!(step, Step::StepBack(_))) {
+    for &step in steps.iter().filter(|step| !matches!(step, Step::Rewind(_))) {
         time.follow(step);
         let (now, mut restored) = (time.now, Limiter::new(rule(quota)));
         restored.at(now).restore(&bytes, Some(now.saturating_duration_since(saved_at))).unwrap();

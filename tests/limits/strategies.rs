@@ -53,7 +53,7 @@ pub fn steps(quota: Quota) -> impl Strategy<Value = Vec<Step>> {
     ];
     let step = prop_oneof![
         10 => spans.clone().prop_map(Step::Advance),
-        1 => spans.prop_map(Step::StepBack),
+        1 => spans.prop_map(Step::Rewind),
         6 => (0..=1u64).prop_map(Step::RetryEarlyBy),
         30 => costs.clone().prop_map(Step::Check),
         2 => costs.clone().prop_map(Step::Charge),

@@ -196,9 +196,9 @@ pub trait Access<A: Algorithm>: Sized {
     ) -> Option<R>;
 
     /// Opens the bucket at `index`, if there is one.
-    #[inline]
+    #[inline(always)]
     fn open<R>(&mut self, index: usize, f: impl FnOnce(&mut Slots<A::State>) -> R) -> Option<R> {
-        self.reborrow().open_with_rest(index, |slots, _| f(slots))
+        self.reborrow().open_with_rest(index, #[inline(always)] |slots, _| f(slots))
     }
 }
 
@@ -213,14 +213,14 @@ impl<A: Algorithm> Access<A> for &[Bucket<A>] {
         &**self
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_with_rest<R>(
         self,
         index: usize,
         f: impl FnOnce(&mut Slots<A::State>, Self) -> R,
     ) -> Option<R> {
         let (bucket, rest) = self.get(index..)?.split_first()?;
-        Some(bucket.slots.with(|slots| f(slots, rest)))
+        Some(bucket.slots.with(#[inline(always)] |slots| f(slots, rest)))
     }
 }
 
@@ -235,7 +235,7 @@ impl<A: Algorithm> Access<A> for &mut [Bucket<A>] {
         &mut **self
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_with_rest<R>(
         self,
         index: usize,

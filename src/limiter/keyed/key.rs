@@ -15,7 +15,7 @@ pub struct Key<'a, A: 'static, C, B> {
 }
 
 impl<'a, A: Algorithm, C, B: Access<A>> Key<'a, A, C, B> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(table: &'a Table<A>, clock: &'a C, buckets: B, tag: Tag) -> Self {
         table.prefetch(&buckets, tag);
         Self { table, clock, buckets, tag }
@@ -50,7 +50,7 @@ impl<A: Algorithm, C, B: Access<A>> Place for Key<'_, A, C, B> {
         self.clock
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit<R>(
         &mut self,
         read: impl Fn(&C) -> Instant,

@@ -111,13 +111,13 @@ impl<A: Algorithm, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
 
 impl<A: Algorithm, C, S: AsMut<[Bucket<A>]>> KeyedLimiter<A, C, S> {
     /// One key, for any verb of [`Limit`].
-    #[inline]
+    #[inline(always)]
     pub fn key(&mut self, key: impl Hash) -> Key<'_, A, C, &mut [Bucket<A>]> {
         Key::new(&self.table, &self.clock, self.storage.as_mut(), self.secret.tag(key))
     }
 
     /// Decides a request by `key` at `now`, and takes `cost` units if it is allowed.
-    #[inline]
+    #[inline(always)]
     pub fn check_at(&mut self, key: impl Hash, now: Instant, cost: u32) -> Decision {
         self.key(key).at(now).check_n(cost)
     }
@@ -136,13 +136,13 @@ impl<A: Algorithm, C, S: AsMut<[Bucket<A>]>> KeyedLimiter<A, C, S> {
 
 impl<A: Algorithm, C: Clock, S: AsMut<[Bucket<A>]>> KeyedLimiter<A, C, S> {
     /// Decides a request by `key` that costs one unit.
-    #[inline]
+    #[inline(always)]
     pub fn check(&mut self, key: impl Hash) -> Decision {
         self.check_n(key, 1)
     }
 
     /// Decides a request by `key`, and takes `cost` units if it is allowed.
-    #[inline]
+    #[inline(always)]
     pub fn check_n(&mut self, key: impl Hash, cost: u32) -> Decision {
         self.key(key).check_n(cost)
     }

@@ -44,13 +44,13 @@ impl<A: Algorithm> SharedKeyedLimiter<A> {
 
 impl<A: Algorithm, C, S: AsRef<[Bucket<A>]>> SharedKeyedLimiter<A, C, S> {
     /// One key, for any verb of [`Limit`].
-    #[inline]
+    #[inline(always)]
     pub fn key(&self, key: impl Hash) -> Key<'_, A, C, &[Bucket<A>]> {
         Key::new(&self.0.table, &self.0.clock, self.0.storage.as_ref(), self.0.secret.tag(key))
     }
 
     /// Decides a request by `key` at `now`, and takes `cost` units if it is allowed.
-    #[inline]
+    #[inline(always)]
     pub fn check_at(&self, key: impl Hash, now: Instant, cost: u32) -> Decision {
         self.key(key).at(now).check_n(cost)
     }
@@ -69,13 +69,13 @@ impl<A: Algorithm, C, S: AsRef<[Bucket<A>]>> SharedKeyedLimiter<A, C, S> {
 
 impl<A: Algorithm, C: Clock, S: AsRef<[Bucket<A>]>> SharedKeyedLimiter<A, C, S> {
     /// Decides a request by `key` that costs one unit.
-    #[inline]
+    #[inline(always)]
     pub fn check(&self, key: impl Hash) -> Decision {
         self.check_n(key, 1)
     }
 
     /// Decides a request by `key`, and takes `cost` units if it is allowed.
-    #[inline]
+    #[inline(always)]
     pub fn check_n(&self, key: impl Hash, cost: u32) -> Decision {
         self.key(key).check_n(cost)
     }

@@ -29,7 +29,7 @@ pub(super) struct Table<A: 'static> {
 }
 
 impl<A: Algorithm> Table<A> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn prefetch(&self, buckets: &impl Access<A>, tag: Tag) {
         if let Some(bucket) = buckets.buckets().get(self.layout.first_probe(self.layout.home(tag)))
         {
@@ -38,7 +38,7 @@ impl<A: Algorithm> Table<A> {
     }
 
     /// Runs `operation` on the state of the key with `tag`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn visit<R>(
         &self,
         mut buckets: impl Access<A>,
@@ -46,7 +46,7 @@ impl<A: Algorithm> Table<A> {
         now: impl Fn() -> Instant,
         operation: impl Fn(Visit<'_, A>) -> R,
     ) -> R {
-        let at_home = buckets.open(self.layout.first_probe(self.layout.home(tag)), |slots| {
+        let at_home = buckets.open(self.layout.first_probe(self.layout.home(tag)), #[inline(always)] |slots| {
             let state =
                 slots.find(|held| held == tag).and_then(|slot| slots.states.get_mut(slot))?;
             Some(operation(Visit::own(self.rules.get(tag.tier()), state, now())))
@@ -76,7 +76,7 @@ impl<A: Algorithm> Table<A> {
                 let _ = fetched.push(request);
             }
             for &(tag, cost) in &fetched {
-                each(self.visit(buckets.reborrow(), tag, || now, |mut visit| visit.check(cost)));
+                each(self.visit(buckets.reborrow(), tag, || now, #[inline(always)] move |mut visit| visit.check(cost)));
             }
             if !fetched.is_full() {
                 return;
