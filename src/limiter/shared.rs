@@ -81,7 +81,11 @@ impl<A: Algorithm, C> SharedLimiter<A, C> {
     /// Out of line, to keep the lock-free path small.
     #[cold]
     #[inline(never)]
-    fn visit_after_change<R>(&self, read: impl Fn(&C) -> Instant, operation: impl Fn(Visit<'_, A>) -> R) -> R {
+    fn visit_after_change<R>(
+        &self,
+        read: impl Fn(&C) -> Instant,
+        operation: impl Fn(Visit<'_, A>) -> R,
+    ) -> R {
         self.visit_locked(read, operation)
     }
 
@@ -91,9 +95,12 @@ impl<A: Algorithm, C> SharedLimiter<A, C> {
         read: impl Fn(&C) -> Instant,
         operation: impl Fn(Visit<'_, A>) -> R,
     ) -> R {
-        self.locked.with(#[inline(always)] |Locked { rule, state }| {
-            operation(Visit::own(rule.as_ref().unwrap_or(&self.rule), state, read(&self.clock)))
-        })
+        self.locked.with(
+            #[inline(always)]
+            |Locked { rule, state }| {
+                operation(Visit::own(rule.as_ref().unwrap_or(&self.rule), state, read(&self.clock)))
+            },
+        )
     }
 }
 
@@ -134,7 +141,10 @@ impl<A: Algorithm, C> Place for &SharedLimiter<A, C> {
         if !Word::holds::<A>() {
             return self.visit_locked(read, operation);
         }
-        let updated = self.word.update::<A, R>(#[inline(always)] |state| operation(Visit::own(&self.rule, state, read(&self.clock))));
+        let updated = self.word.update::<A, R>(
+            #[inline(always)]
+            |state| operation(Visit::own(&self.rule, state, read(&self.clock))),
+        );
         match updated {
             Some(output) => output,
             None => self.visit_after_change(read, operation),

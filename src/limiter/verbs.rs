@@ -38,7 +38,11 @@ pub trait Limit: Place<Clock: Clock> + Sized {
     /// A cost of zero takes nothing, and passes unless the quota is zero or the client is suspended.
     #[inline(always)]
     fn check_n(mut self, cost: u32) -> Decision {
-        self.visit(Clock::now, #[inline(always)] move |mut visit| visit.check(cost))
+        self.visit(
+            Clock::now,
+            #[inline(always)]
+            move |mut visit| visit.check(cost),
+        )
     }
 
     /// What [`check_n`](Self::check_n) would decide, with nothing taken.

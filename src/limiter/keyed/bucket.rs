@@ -30,6 +30,12 @@ impl Tag {
         self.0 & !Self::LOW_BYTE
     }
 
+    /// One of `count` places, evenly by hash. Places among a multiple of `count` nest in these.
+    #[inline]
+    pub(super) fn place_among(self, count: u32) -> usize {
+        (((self.0 >> 32) * u64::from(count)) >> 32) as usize
+    }
+
     #[inline]
     pub(super) fn tier(self) -> usize {
         self.0 as usize % Self::TIERS
@@ -133,13 +139,15 @@ impl<A: Algorithm> Bucket<A> {
         Self { start: [], slots: Lock::new(slots) }
     }
 
-    /// Starts loading the bucket, so that its cache lines arrive together.
+    /// Starts loading this bucket and the next, so that their cache lines arrive together.
     #[inline]
     pub(super) fn prefetch(&self) {
         // Three lines cover seven 16-byte states. Of larger ones, most would be wasted.
         #[cfg(feature = "std")]
-        for offset in (0..size_of::<Self>().min(192)).step_by(64) {
-            prefetch_index::prefetch_index(self.start.as_slice(), offset);
+        for line in (0..size_of::<Self>().min(192)).step_by(64) {
+            // A prefetch past the end of the table does nothing.
+            prefetch_index::prefetch_index(self.start.as_slice(), line);
+            prefetch_index::prefetch_index(self.start.as_slice(), line + size_of::<Self>());
         }
     }
 }
@@ -198,7 +206,11 @@ pub trait Access<A: Algorithm>: Sized {
     /// Opens the bucket at `index`, if there is one.
     #[inline(always)]
     fn open<R>(&mut self, index: usize, f: impl FnOnce(&mut Slots<A::State>) -> R) -> Option<R> {
-        self.reborrow().open_with_rest(index, #[inline(always)] |slots, _| f(slots))
+        self.reborrow().open_with_rest(
+            index,
+            #[inline(always)]
+            |slots, _| f(slots),
+        )
     }
 }
 
@@ -220,7 +232,10 @@ impl<A: Algorithm> Access<A> for &[Bucket<A>] {
         f: impl FnOnce(&mut Slots<A::State>, Self) -> R,
     ) -> Option<R> {
         let (bucket, rest) = self.get(index..)?.split_first()?;
-        Some(bucket.slots.with(#[inline(always)] |slots| f(slots, rest)))
+        Some(bucket.slots.with(
+            #[inline(always)]
+            |slots| f(slots, rest),
+        ))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Which buckets a key may live in.
 
+use core::ops::Range;
+
 use super::bucket::{SLOTS, Tag};
 
 /// The most buckets that a key may try. At the rated load fewer than half are full,
@@ -22,32 +24,35 @@ pub const fn buckets_for(keys: usize) -> usize {
     keys / 27 * 5 + 8
 }
 
-/// How a table is cut into shards.
+/// How a table is cut into shards. Every shard's heads come first, then every shard's keys.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Layout {
     shards: u32,
-    /// The buckets at the start of each shard that hold an overflow state for each tier.
+    /// Each shard's buckets of overflow states, one state for each tier.
     heads: u16,
-    /// The buckets after those, which hold keys.
+    /// Each shard's buckets of keys.
     width: u16,
-}
-
-/// Where a key belongs.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Home {
-    /// The index of its shard's first bucket.
-    pub(super) gate: usize,
-    /// Its place among the shard's buckets of keys.
-    offset: usize,
+    /// `shards * heads`
+    all_heads: u32,
+    /// `shards * width`
+    all_homes: u32,
 }
 
 impl Layout {
     /// `None` if that leaves no bucket for keys.
     pub(super) fn new(buckets: usize, tiers: usize) -> Option<Self> {
-        let shards = u32::try_from(buckets.div_ceil(LARGEST_SHARD)).ok()?;
-        let heads = tiers.div_ceil(SLOTS);
-        let width = buckets.checked_div(shards as usize)?.checked_sub(heads)?;
-        (width > 0).then_some(Self { shards, heads: heads as u16, width: width as u16 })
+        let buckets = u32::try_from(buckets).unwrap_or(u32::MAX);
+        let (shards, heads) =
+            (buckets.div_ceil(LARGEST_SHARD as u32), tiers.div_ceil(SLOTS) as u32);
+        let width = buckets.checked_div(shards)?.checked_sub(heads)?;
+        let (all_heads, all_homes) = (shards * heads, shards * width);
+        (width > 0).then_some(Self {
+            shards,
+            heads: heads as u16,
+            width: width as u16,
+            all_heads,
+            all_homes,
+        })
     }
 
     /// The size of a table on the heap.
@@ -60,59 +65,48 @@ impl Layout {
         (buckets.div_ceil(shards) + further_heads) * shards
     }
 
+    /// The index of the bucket where a key belongs.
     #[inline]
-    pub(super) fn home(self, tag: Tag) -> Home {
-        let (high, low) = (tag.hash() >> 32, tag.hash() as u32 >> 16);
-        let shard = (high * u64::from(self.shards)) >> 32;
-        Home {
-            gate: shard as usize * self.shard_len(),
-            offset: ((low * u32::from(self.width)) >> 16) as usize,
-        }
+    pub(super) fn home(self, tag: Tag) -> usize {
+        self.all_heads as usize + tag.place_among(self.all_homes)
     }
 
-    /// The index of the home bucket itself.
+    /// The number of the shard that a key's home is in.
     #[inline]
-    pub(super) fn first_probe(self, home: Home) -> usize {
-        home.gate + usize::from(self.heads) + home.offset
+    pub(super) fn shard(self, tag: Tag) -> usize {
+        tag.place_among(self.shards)
     }
 
-    /// The indexes of the buckets that a key may live in, home first.
+    /// The index of a shard's first head, if there is such a shard.
     #[inline]
-    pub(super) fn probes(self, home: Home) -> impl Iterator<Item = usize> {
-        let (start, width) = (home.gate + usize::from(self.heads), usize::from(self.width));
+    pub(super) fn gate(self, shard: usize) -> Option<usize> {
+        (shard < self.shards()).then(|| shard * usize::from(self.heads))
+    }
+
+    /// The buckets that a key may live in, numbered from its home, each with its index.
+    #[inline]
+    pub(super) fn probes(self, tag: Tag) -> impl Iterator<Item = (usize, usize)> {
+        let width = usize::from(self.width);
+        let start = self.all_heads as usize + self.shard(tag) * width;
+        let home = self.home(tag) - start;
         // Triangular steps visit every place in a power of two once, and do not form clusters.
         let span = width.next_power_of_two();
-        let offsets = (0..span).map(move |step| (home.offset + step * (step + 1) / 2) & (span - 1));
-        offsets.filter(move |&offset| offset < width).take(PROBES).map(move |offset| start + offset)
+        let offsets = (0..span).map(move |step| (home + step * (step + 1) / 2) & (span - 1));
+        (0..PROBES)
+            .zip(offsets.filter(move |&offset| offset < width).map(move |offset| start + offset))
     }
 
-    /// The index of every bucket in use, with the first tier whose overflow state it holds, if it is a head.
-    pub(super) fn buckets(self) -> impl Iterator<Item = (usize, Option<usize>)> {
-        let places = (0..self.shards).flat_map(move |_| 0..self.shard_len());
-        places.map(move |place| (place < self.heads.into()).then_some(place * SLOTS)).enumerate()
+    /// The indexes of all buckets of keys.
+    pub(super) fn homes(self) -> Range<usize> {
+        self.all_heads as usize..(self.all_heads + self.all_homes) as usize
     }
 
     pub(super) fn shards(self) -> usize {
         self.shards as usize
     }
 
-    /// The number of the shard that the bucket at `index` is in.
-    pub(super) fn shard_of(self, index: usize) -> usize {
-        index.checked_div(self.shard_len()).unwrap_or(0)
-    }
-
-    /// The index of the first bucket of the shard with this number.
-    pub(super) fn gate_of(self, shard: usize) -> Option<usize> {
-        (shard < self.shards()).then(|| shard * self.shard_len())
-    }
-
     /// How many keys there are slots for.
     pub(super) fn slots(self) -> usize {
-        self.shards as usize * usize::from(self.width) * SLOTS
-    }
-
-    #[inline]
-    fn shard_len(self) -> usize {
-        usize::from(self.heads) + usize::from(self.width)
+        self.homes().len() * SLOTS
     }
 }

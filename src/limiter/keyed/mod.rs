@@ -1,10 +1,10 @@
 //! A quota for each key, in bounded memory.
 //!
-//! A table is a run of shards, and a shard a run of [`Bucket`]s with a lock each.
-//! A key's hash picks a shard and a home bucket in it, where nearly every key
-//! lives, so most calls take one lock and touch one bucket. The first buckets of a
-//! shard hold its overflow states instead of keys, and the very first is its gate:
-//! a key gets a slot only under that lock, so it can never get two.
+//! A table is a run of [`Bucket`]s with a lock each, grouped into shards. A key's
+//! hash picks its home bucket, where nearly every key lives, so most calls take one
+//! lock. A key whose home is full lives elsewhere in the same shard. A shard's heads
+//! hold its overflow states instead of keys, and the first head is its gate: a key
+//! gets a slot only under that lock, so it can never get two.
 
 mod bucket;
 mod builder;

@@ -1,7 +1,7 @@
 use core::hash::Hash;
 
 use super::bucket::{Bucket, Heap};
-use super::table::{Holder, Table};
+use super::table::Table;
 use super::{Key, KeyedBuilder, Secret, SharedKeyedLimiter};
 use crate::{Algorithm, Clock, Decision, DefaultClock, Instant, Limit};
 
@@ -71,15 +71,15 @@ impl<A: Algorithm, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
 
     /// How full the table is at `now`. It looks at every slot, so keep it off the request path.
     pub fn occupancy_at(&self, now: Instant) -> Occupancy {
-        let mut occupancy =
-            Occupancy { live_keys: 0, slots: self.table.layout.slots(), is_crowded: false };
-        self.table.for_each_state(self.storage.as_ref(), |tier, holder, state| {
-            let is_overflow = matches!(holder, Holder::Shard(_));
-            let is_live = now < self.table.rules.get(tier).idle_at(state);
-            occupancy.live_keys += usize::from(is_live && !is_overflow);
-            occupancy.is_crowded |= is_live && is_overflow;
+        let is_live = |tier, state: &A::State| now < self.table.rules.get(tier).idle_at(state);
+        let (mut live_keys, mut is_crowded) = (0, false);
+        self.table.for_each_key(self.storage.as_ref(), |tag, state| {
+            live_keys += usize::from(is_live(tag.tier(), state))
         });
-        occupancy
+        self.table.for_each_overflow(self.storage.as_ref(), |_, tier, state| {
+            is_crowded |= is_live(tier, state)
+        });
+        Occupancy { live_keys, slots: self.table.layout.slots(), is_crowded }
     }
 
     /// How full the table is. It looks at every slot, so keep it off the request path.
@@ -92,11 +92,13 @@ impl<A: Algorithm, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
 
     /// Changes the quota of tier 0 at `now`, going over every slot. What each key used still counts.
     pub fn set_rule_at(&mut self, now: Instant, rule: A) {
-        self.table.for_each_state(self.storage.as_ref(), |tier, _, state| {
+        let adopt = |tier, state: &mut A::State| {
             if tier == 0 {
                 rule.adopt(state, now, &self.table.rules.first);
             }
-        });
+        };
+        self.table.for_each_key(self.storage.as_ref(), |tag, state| adopt(tag.tier(), state));
+        self.table.for_each_overflow(self.storage.as_ref(), |_, tier, state| adopt(tier, state));
         self.table.rules.first = rule;
     }
 

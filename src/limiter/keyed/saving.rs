@@ -5,7 +5,6 @@ use core::time::Duration;
 
 use super::KeyedLimiter;
 use super::bucket::{Bucket, Tag};
-use super::table::Holder;
 use crate::limiter::place::Tenancy;
 use crate::persist::{self, Decoder, FRAME_LEN, Kind, Persist, RestoreError, SaveError};
 use crate::{Clock, Instant};
@@ -17,6 +16,13 @@ const CANARY: (&str, &[u8]) = ("key", b"key");
 /// In a record's label, the low bits are the tier. This one marks an overflow state,
 /// and the bits above it are then a shard's number instead of a key's hash.
 const OVERFLOW: u64 = Tag::TIERS as u64;
+
+/// Whose a saved state is.
+enum Holder {
+    Key(Tag),
+    /// It is the overflow state of the shard with this number.
+    Shard(usize),
+}
 
 impl<A: Persist, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
     /// A buffer of this length always holds the saved table.
@@ -40,15 +46,18 @@ impl<A: Persist, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
         );
         out.word(self.secret.tag(CANARY).hash());
         out.word(self.table.layout.shards() as u64);
-        self.table.for_each_state(self.storage.as_ref(), |tier, holder, state| {
+        let mut record = |label: u64, tier: usize, state: &A::State| {
             let rule = self.table.rules.get(tier);
             if now < rule.idle_at(state) {
-                out.word(match holder {
-                    Holder::Key(tag) => tag.hash() | tier as u64,
-                    Holder::Shard(shard) => (shard as u64) << 8 | OVERFLOW | tier as u64,
-                });
+                out.word(label | tier as u64);
                 rule.encode(state, &mut out);
             }
+        };
+        self.table.for_each_key(self.storage.as_ref(), |tag, state| {
+            record(tag.hash(), tag.tier(), state)
+        });
+        self.table.for_each_overflow(self.storage.as_ref(), |shard, tier, state| {
+            record((shard as u64) << 8 | OVERFLOW, tier, state)
         });
         let len = out.len();
         persist::seal(buffer, len)
@@ -130,12 +139,14 @@ impl<A: Persist, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
         })?;
         self.each_record(records, |tier, holder, state| match holder {
             Holder::Shard(shard) if same_shards => {
-                self.table.set_overflow(self.storage.as_ref(), shard, tier, state)
+                self.table.with_overflow(&mut self.storage.as_ref(), shard, tier, |overflow| {
+                    *overflow = state
+                });
             }
             _ => {}
         })?;
-        self.table.for_each_state(self.storage.as_ref(), |tier, holder, state| {
-            if matches!(holder, Holder::Shard(_)) && spent_tiers >> tier & 1 == 1 {
+        self.table.for_each_overflow(self.storage.as_ref(), |_, tier, state| {
+            if spent_tiers >> tier & 1 == 1 {
                 let rule = self.table.rules.get(tier);
                 rule.commit(state, now, rule.assess(state, now, 0).remaining().unwrap_or(0));
             }

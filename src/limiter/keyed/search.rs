@@ -1,7 +1,6 @@
 //! Finding a key that is not simply at home, or room for it.
 
 use super::bucket::{Access, SLOTS, Slots, Tag};
-use super::layout::Home;
 use super::table::Table;
 use crate::limiter::place::{Tenancy, Visit};
 use crate::{Algorithm, Instant};
@@ -10,7 +9,6 @@ use crate::{Algorithm, Instant};
 pub(super) struct Search<'a, A: 'static, Now, Operation> {
     pub(super) table: &'a Table<A>,
     pub(super) tag: Tag,
-    pub(super) home: Home,
     pub(super) now: Now,
     pub(super) operation: Operation,
 }
@@ -24,12 +22,12 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
         if let Ok(output) = self.find(&mut buckets, 0) {
             return output;
         }
-        let settled = buckets.open_with_rest(self.home.gate, |gate, mut rest| {
-            let skipped = self.home.gate + 1;
-            match self.find(&mut rest, skipped) {
+        let layout = self.table.layout;
+        let settled = layout.gate(layout.shard(self.tag)).and_then(|index| {
+            buckets.open_with_rest(index, |gate, mut rest| match self.find(&mut rest, index + 1) {
                 Ok(output) => Some(output),
-                Err(displaced) => self.with_overflow(gate, rest, displaced),
-            }
+                Err(displaced) => self.with_overflow(gate, rest, index + 1, displaced),
+            })
         });
         settled.flatten().unwrap_or_else(|| self.without_storage())
     }
@@ -43,7 +41,7 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
     fn find(&self, buckets: &mut impl Access<A>, skipped: usize) -> Result<R, u32> {
         let layout = self.table.layout;
         let (mut to_search, mut in_use) = (1u32, 0);
-        for (probe, index) in layout.probes(self.home).enumerate() {
+        for (probe, index) in layout.probes(self.tag) {
             if to_search >> probe == 0 {
                 break;
             }
@@ -56,7 +54,9 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
                     to_search |= slots.displaced;
                 } else if output.is_none()
                     && slots
-                        .find(|held| held != Tag::EMPTY && layout.home(held) == self.home)
+                        .find(|held| {
+                            held != Tag::EMPTY && layout.home(held) == layout.home(self.tag)
+                        })
                         .is_some()
                 {
                     in_use |= 1 << probe;
@@ -90,15 +90,22 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
         &self,
         gate: &mut Slots<A::State>,
         mut rest: impl Access<A>,
+        skipped: usize,
         displaced: u32,
     ) -> Option<R> {
         // This key may have had a slot that was dropped as idle later than its reading says.
         let now = (self.now)().max(gate.floor());
         let (head, slot) = (self.tag.tier() / SLOTS, self.tag.tier() % SLOTS);
         let (output, dropped_idle_at) = match head.checked_sub(1) {
-            None => self.settle(gate.states.get_mut(slot)?, &mut rest, 1, displaced, now),
+            None => self.settle(gate.states.get_mut(slot)?, &mut rest, skipped, displaced, now),
             Some(index) => rest.open_with_rest(index, |slots, mut rest| {
-                Some(self.settle(slots.states.get_mut(slot)?, &mut rest, 1 + head, displaced, now))
+                Some(self.settle(
+                    slots.states.get_mut(slot)?,
+                    &mut rest,
+                    skipped + head,
+                    displaced,
+                    now,
+                ))
             })??,
         };
         gate.raise_floor(dropped_idle_at);
@@ -111,12 +118,12 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
         &self,
         overflow: &mut A::State,
         buckets: &mut impl Access<A>,
-        heads_held: usize,
+        skipped: usize,
         displaced: u32,
         now: Instant,
     ) -> (R, Instant) {
-        let (layout, skipped) = (self.table.layout, self.home.gate + heads_held);
-        let placed = layout.probes(self.home).enumerate().find_map(|(probe, index)| {
+        let layout = self.table.layout;
+        let placed = layout.probes(self.tag).find_map(|(probe, index)| {
             let placed = buckets.open(index - skipped, |slots| {
                 if probe == 0 {
                     slots.displaced = displaced;
@@ -131,8 +138,7 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
             return ((self.operation)(visit), Instant::ZERO);
         };
         if probe != 0 {
-            buckets
-                .open(layout.first_probe(self.home) - skipped, |home| home.displaced |= 1 << probe);
+            buckets.open(layout.home(self.tag) - skipped, |home| home.displaced |= 1 << probe);
         }
         outcome
     }

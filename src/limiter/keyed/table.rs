@@ -13,14 +13,6 @@ use crate::{Algorithm, Decision, Instant};
 /// Keys hashed and fetched ahead in a batch: enough that the first has arrived when the last is sent for.
 const LOOKAHEAD: usize = 32;
 
-/// Whose a state is.
-#[derive(Clone, Copy)]
-pub(super) enum Holder {
-    Key(Tag),
-    /// It is the overflow state of the shard with this number.
-    Shard(usize),
-}
-
 /// All that a keyed limiter knows about its buckets.
 #[derive(Debug)]
 pub(super) struct Table<A: 'static> {
@@ -29,11 +21,11 @@ pub(super) struct Table<A: 'static> {
 }
 
 impl<A: Algorithm> Table<A> {
+    /// Starts loading a key's home, and the next bucket, where most displaced keys live.
     #[inline(always)]
     pub(super) fn prefetch(&self, buckets: &impl Access<A>, tag: Tag) {
-        if let Some(bucket) = buckets.buckets().get(self.layout.first_probe(self.layout.home(tag)))
-        {
-            bucket.prefetch();
+        if let Some(home) = buckets.buckets().get(self.layout.home(tag)) {
+            home.prefetch();
         }
     }
 
@@ -46,15 +38,18 @@ impl<A: Algorithm> Table<A> {
         now: impl Fn() -> Instant,
         operation: impl Fn(Visit<'_, A>) -> R,
     ) -> R {
-        let at_home = buckets.open(self.layout.first_probe(self.layout.home(tag)), #[inline(always)] |slots| {
-            let state =
-                slots.find(|held| held == tag).and_then(|slot| slots.states.get_mut(slot))?;
-            Some(operation(Visit::own(self.rules.get(tag.tier()), state, now())))
-        });
+        let at_home = buckets.open(
+            self.layout.home(tag),
+            #[inline(always)]
+            |slots| {
+                let state =
+                    slots.find(|held| held == tag).and_then(|slot| slots.states.get_mut(slot))?;
+                Some(operation(Visit::own(self.rules.get(tag.tier()), state, now())))
+            },
+        );
         match at_home.flatten() {
             Some(output) => output,
-            None => Search { table: self, tag, home: self.layout.home(tag), now, operation }
-                .run(buckets),
+            None => Search { table: self, tag, now, operation }.run(buckets),
         }
     }
 
@@ -68,15 +63,22 @@ impl<A: Algorithm> Table<A> {
         now: Instant,
         mut each: impl FnMut(Decision),
     ) {
-        let mut requests = requests.into_iter().map(|(key, cost)| (secret.tag(key), cost));
+        let mut requests = requests.into_iter();
         loop {
             let mut fetched = heapless::Vec::<_, LOOKAHEAD>::new();
-            for request in requests.by_ref().take(LOOKAHEAD) {
-                self.prefetch(&buckets, request.0);
-                let _ = fetched.push(request);
+            for (key, cost) in requests.by_ref().take(LOOKAHEAD) {
+                let tag = secret.tag(key);
+                self.prefetch(&buckets, tag);
+                let _ = fetched.push((tag, cost));
             }
             for &(tag, cost) in &fetched {
-                each(self.visit(buckets.reborrow(), tag, || now, #[inline(always)] move |mut visit| visit.check(cost)));
+                each(self.visit(
+                    buckets.reborrow(),
+                    tag,
+                    move || now,
+                    #[inline(always)]
+                    move |mut visit| visit.check(cost),
+                ));
             }
             if !fetched.is_full() {
                 return;
@@ -84,37 +86,44 @@ impl<A: Algorithm> Table<A> {
         }
     }
 
-    /// Replaces the overflow state of `tier` in `shard`, if there is such a shard.
-    pub(super) fn set_overflow(
+    /// Runs `each` on every key that holds a slot.
+    pub(super) fn for_each_key(
         &self,
         mut buckets: impl Access<A>,
-        shard: usize,
-        tier: usize,
-        state: A::State,
+        mut each: impl FnMut(Tag, &mut A::State),
     ) {
-        if let Some(gate) = self.layout.gate_of(shard) {
-            buckets.open(gate + tier / SLOTS, |slots| slots.states[tier % SLOTS] = state);
+        for index in self.layout.homes() {
+            buckets.open(index, |slots| {
+                let held =
+                    slots.tags.iter().zip(&mut slots.states).filter(|(tag, _)| **tag != Tag::EMPTY);
+                held.for_each(|(&tag, state)| each(tag, state));
+            });
         }
     }
 
-    /// Runs `each` on every state in use, with its tier and whose it is.
-    pub(super) fn for_each_state(
+    /// Runs `each` on every overflow state, with its shard and tier.
+    pub(super) fn for_each_overflow(
         &self,
         mut buckets: impl Access<A>,
-        mut each: impl FnMut(usize, Holder, &mut A::State),
+        mut each: impl FnMut(usize, usize, &mut A::State),
     ) {
-        for (index, first_tier) in self.layout.buckets() {
-            buckets.open(index, |slots| {
-                for (slot, (tag, state)) in slots.tags.iter().zip(&mut slots.states).enumerate() {
-                    match first_tier {
-                        Some(first) if first + slot < self.rules.count() => {
-                            each(first + slot, Holder::Shard(self.layout.shard_of(index)), state)
-                        }
-                        None if *tag != Tag::EMPTY => each(tag.tier(), Holder::Key(*tag), state),
-                        _ => {}
-                    }
-                }
-            });
+        for shard in 0..self.layout.shards() {
+            for tier in 0..self.rules.count() {
+                self.with_overflow(&mut buckets, shard, tier, |state| each(shard, tier, state));
+            }
+        }
+    }
+
+    /// Runs `f` on the overflow state of `tier` in `shard`, if there is such a shard.
+    pub(super) fn with_overflow(
+        &self,
+        buckets: &mut impl Access<A>,
+        shard: usize,
+        tier: usize,
+        f: impl FnOnce(&mut A::State),
+    ) {
+        if let Some(gate) = self.layout.gate(shard) {
+            buckets.open(gate + tier / SLOTS, |slots| slots.states.get_mut(tier % SLOTS).map(f));
         }
     }
 }
