@@ -48,7 +48,7 @@ impl Headers<'_> {
 }
 
 impl FieldSink<'_> for HeaderMap {
-    #[inline]
+    #[inline(always)]
     fn field(&mut self, name: Name, value: Value<'_>) -> Option<()> {
         self.insert(header_name(name), HeaderValue::from(value));
         Some(())

@@ -60,14 +60,30 @@ impl<'a> Cursor<'a> {
         self.take_if(|next| next == byte).map(drop)
     }
 
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn skip(&mut self, byte: u8) -> bool {
         self.expect(byte).is_some()
     }
 
-    #[inline]
+    /// Takes the text before `end`, and drops `end`.
+    pub fn take_until(&mut self, end: u8) -> Option<&'a [u8]> {
+        let taken = self.take_while(|byte| byte != end);
+        self.expect(end).map(|()| taken)
+    }
+
+    /// A comma or the `other` separator, with any spaces around it.
+    pub fn separator(&mut self, other: u8) -> Option<()> {
+        self.skip_spaces();
+        self.take_if(|byte| byte == b',' || byte == other)?;
+        self.skip_spaces();
+        Some(())
+    }
+
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn skip_spaces(&mut self) {
-        self.0 = self.0.trim_ascii_start();
+        self.take_while(|byte| matches!(byte, b' ' | b'\t'));
     }
 
     #[inline]
@@ -76,7 +92,8 @@ impl<'a> Cursor<'a> {
     }
 
     /// One or more digits, saturating.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn integer(&mut self) -> Option<u64> {
         let mut value = u64::from(self.digit()?);
         while let Some(digit) = self.digit() {
@@ -87,7 +104,8 @@ impl<'a> Cursor<'a> {
     }
 
     /// A point and its digits, or nothing.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn fraction_of(&mut self, whole: u64) -> Option<Decimal<'a>> {
         if !self.skip(b'.') {
             return Some(whole.into());
@@ -96,7 +114,8 @@ impl<'a> Cursor<'a> {
         (!fraction.is_empty()).then_some(Decimal { whole, fraction })
     }
 
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn decimal(&mut self) -> Option<Decimal<'a>> {
         let whole = self.integer()?;
         self.fraction_of(whole)
@@ -118,7 +137,8 @@ impl From<u64> for Decimal<'_> {
 
 impl Decimal<'_> {
     /// This number times `factor`, rounded up and saturating.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn times(self, factor: u64) -> u64 {
         // Long multiplication from the right: rounding up each carry rounds up the product.
         let carry =
@@ -127,35 +147,43 @@ impl Decimal<'_> {
     }
 }
 
-/// Hands `accept` each member of a comma-separated list, or none if any is malformed.
+/// Walks a comma-separated list, so that a malformed member spoils all of it.
 ///
-/// `member` takes what it needs, so it may hold commas of its own, as a date does.
-#[inline]
-pub fn each_member<'a, T>(
+/// The caller reads each member from `text`, so a member may hold commas, as a date does. A list
+/// of several is walked twice: once to check it and once to use it.
+pub struct Members<'a> {
+    pub text: Cursor<'a>,
     list: &'a [u8],
-    member: impl Fn(&mut Cursor<'a>) -> Option<T>,
-    mut accept: impl FnMut(T),
-) -> Option<()> {
-    let mut text = Cursor(list);
-    let mut checked = false;
-    let mut first = true;
-    loop {
-        let parsed = member(&mut text)?;
-        let last = text.is_empty();
-        // A lone member, which is the usual case, needs no checking pass.
-        if checked || (first && last) {
-            accept(parsed);
-            if last {
-                return Some(());
-            }
+    semicolons: bool,
+    checked: bool,
+    /// The place of the member to come, if one does.
+    next: Option<u8>,
+}
+
+impl<'a> Members<'a> {
+    /// With `semicolons`, those part members too.
+    #[inline]
+    pub fn new(list: &'a [u8], semicolons: bool) -> Self {
+        Self { text: Cursor(list), list, semicolons, checked: false, next: Some(0) }
+    }
+
+    /// The place of the member that starts here, or `None` after the last.
+    #[inline]
+    pub fn upcoming(&self) -> Option<u8> {
+        self.next
+    }
+
+    /// Ends a member, and tells whether to use it. `None` if something other than a member follows.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn close(&mut self) -> Option<bool> {
+        if !self.text.is_empty() {
+            self.text.separator(if self.semicolons { b';' } else { b',' })?;
+            self.next = self.next.map(|place| place.saturating_add(1));
+            return Some(self.checked);
         }
-        if last {
-            (text, checked) = (Cursor(list), true);
-        } else {
-            text.skip_spaces();
-            text.expect(b',')?;
-            text.skip_spaces();
-        }
-        first = false;
+        let usable = self.checked || self.next == Some(0);
+        (self.text, self.checked) = (Cursor(self.list), true);
+        self.next = (!usable).then_some(0);
+        Some(usable)
     }
 }

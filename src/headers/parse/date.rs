@@ -6,8 +6,7 @@
 use super::cursor::Cursor;
 use super::time::MILLIS_PER_SECOND;
 
-const MILLIS_PER_MINUTE: i64 = 60_000;
-const MILLIS_PER_DAY: i64 = 24 * 60 * MILLIS_PER_MINUTE;
+const MILLIS_PER_DAY: i64 = 86_400_000;
 
 /// From the epoch's weekday on.
 const WEEKDAYS: [[u8; 3]; 7] = [*b"thu", *b"fri", *b"sat", *b"sun", *b"mon", *b"tue", *b"wed"];
@@ -16,69 +15,112 @@ const MONTHS: [[u8; 3]; 12] = [
     *b"nov", *b"dec",
 ];
 
+#[derive(Default)]
+struct Moment {
+    year: u32,
+    month: u32,
+    day: u32,
+    /// From midnight in UTC, so it may be negative or more than a day.
+    millis: i32,
+}
+
+impl Moment {
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn unix_millis(&self) -> Option<u64> {
+        let days = days_since_epoch(self.year, self.month, self.day)?;
+        Some((i64::from(days) * MILLIS_PER_DAY + i64::from(self.millis)).try_into().unwrap_or(0))
+    }
+}
+
+#[inline(never)]
 pub fn calendar_date(text: &mut Cursor<'_>) -> Option<u64> {
-    let millis = if text.peek()?.is_ascii_digit() { iso_8601(text) } else { http_date(text) }?;
-    Some(millis.try_into().unwrap_or(0))
+    // A copy stays in registers.
+    let (mut ahead, mut moment) = (*text, Moment::default());
+    if ahead.peek()?.is_ascii_digit() {
+        iso_8601(&mut ahead, &mut moment)?;
+    } else {
+        let weekday = name(&mut ahead, &WEEKDAYS)?;
+        ahead.take_while(|byte| byte.is_ascii_alphabetic());
+        if ahead.skip(b',') {
+            day_first(&mut ahead, weekday, &mut moment)?;
+        } else {
+            month_first(&mut ahead, &mut moment)?;
+        }
+    }
+    *text = ahead;
+    moment.unix_millis()
+}
+
+/// Only the form that servers must send, whose fixed places make it quick to read.
+#[cfg(feature = "std")]
+#[inline]
+pub fn imf_fixdate(text: &[u8]) -> Option<u64> {
+    let text: &[u8; 29] = text.try_into().ok()?;
+    let [_, _, _, b',', b' ', _, _, b' ', _, _, _, b' ', _, _, _, _, b' ', ..] = text else {
+        return None;
+    };
+    let at = |place: usize| Cursor::new(&text[place..]);
+    name(&mut at(0), &WEEKDAYS).filter(|_| text.ends_with(b" GMT") && text[22] == b':')?;
+    let moment = Moment {
+        day: two_digits(&mut at(5))?,
+        month: name(&mut at(8), &MONTHS)? + 1,
+        year: four_digits(&mut at(12))?,
+        millis: time_of_day(&mut Cursor::new(&text[17..25]))?,
+    };
+    moment.unix_millis()
 }
 
 /// `2026-03-05T14:22[:00[.318204]]Z`
-fn iso_8601(text: &mut Cursor<'_>) -> Option<i64> {
-    let year = four_digits(text)?;
+#[inline]
+fn iso_8601(text: &mut Cursor<'_>, moment: &mut Moment) -> Option<()> {
+    moment.year = four_digits(text)?;
     text.expect(b'-')?;
-    let month = two_digits(text)?;
+    moment.month = two_digits(text)?;
     text.expect(b'-')?;
-    let day = two_digits(text)?;
+    moment.day = two_digits(text)?;
     text.take_if(|byte| matches!(byte, b'T' | b't' | b' '))?;
-    Some(midnight(year, month, day)? + time_of_day(text)? - zone(text)?)
-}
-
-fn http_date(text: &mut Cursor<'_>) -> Option<i64> {
-    let weekday = name(text, &WEEKDAYS)?;
-    text.take_while(|byte| byte.is_ascii_alphabetic());
-    if text.skip(b',') { day_first(text, weekday) } else { month_first(text) }
+    moment.millis = time_of_day(text)? - zone(text)?;
+    Some(())
 }
 
 /// ` 05 Mar 2026 14:20:00 GMT`, or RFC 850's ` 05-Mar-26 14:20:00 GMT`
-fn day_first(text: &mut Cursor<'_>, weekday: u32) -> Option<i64> {
-    let day = day_of_month(text)?;
+#[inline]
+fn day_first(text: &mut Cursor<'_>, weekday: u32, moment: &mut Moment) -> Option<()> {
+    moment.day = day_of_month(text)?;
     let separator = text.take_if(|byte| matches!(byte, b' ' | b'-'))?;
-    let month = name(text, &MONTHS)? + 1;
+    moment.month = name(text, &MONTHS)? + 1;
     text.expect(separator)?;
     let leading = two_digits(text)?;
-    let year = match two_digits(text) {
+    moment.year = match two_digits(text) {
         Some(trailing) => leading * 100 + trailing,
-        None => full_year(leading, month, day, weekday),
+        None => full_year(leading, moment.month, moment.day, weekday),
     };
     text.expect(b' ')?;
-    let local = midnight(year, month, day)? + time_of_day(text)?;
-    text.expect(b' ')?;
-    Some(local - zone(text)?)
+    moment.millis = time_of_day(text)? - zone(text)?;
+    Some(())
 }
 
 /// asctime's ` Mar  5 14:20:00 2026`, or JavaScript's ` Mar 05 2026 15:20:00 GMT+0100 (CET)`
-fn month_first(text: &mut Cursor<'_>) -> Option<i64> {
+#[inline]
+fn month_first(text: &mut Cursor<'_>, moment: &mut Moment) -> Option<()> {
     text.expect(b' ')?;
-    let month = name(text, &MONTHS)? + 1;
-    let day = day_of_month(text)?;
+    moment.month = name(text, &MONTHS)? + 1;
+    moment.day = day_of_month(text)?;
     text.expect(b' ')?;
-    let year_first = text.rest().get(2) != Some(&b':');
-    let (year, time) = if year_first {
-        let year = four_digits(text)?;
+    if text.rest().get(2) == Some(&b':') {
+        moment.millis = time_of_day(text)?;
         text.expect(b' ')?;
-        let time = time_of_day(text)?;
-        text.expect(b' ')?;
-        let offset = zone(text)?;
-        if text.rest().starts_with(b" (") {
-            text.take_while(|byte| byte != b')');
-            text.expect(b')')?;
-        }
-        (year, time - offset)
-    } else {
-        let time = time_of_day(text)?;
-        text.expect(b' ')?;
-        (four_digits(text)?, time)
-    };
-    Some(midnight(year, month, day)? + time)
+        moment.year = four_digits(text)?;
+        return Some(());
+    }
+    moment.year = four_digits(text)?;
+    text.expect(b' ')?;
+    moment.millis = time_of_day(text)? - zone(text)?;
+    if let [b' ', b'(', ..] = text.rest() {
+        text.take_while(|byte| byte != b')');
+        text.expect(b')')?;
+    }
+    Some(())
 }
 
 /// The weekday tells the century of a two-digit year, so no clock is needed.
@@ -89,7 +131,7 @@ fn full_year(year: u32, month: u32, day: u32, weekday: u32) -> u32 {
     year + if this_century { 2000 } else { 1900 }
 }
 
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn day_of_month(text: &mut Cursor<'_>) -> Option<u32> {
     text.skip_spaces();
     let first = text.digit()?;
@@ -97,20 +139,21 @@ fn day_of_month(text: &mut Cursor<'_>) -> Option<u32> {
 }
 
 /// `hh:mm[:ss[.fraction]]`, in milliseconds.
-#[inline]
-fn time_of_day(text: &mut Cursor<'_>) -> Option<i64> {
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn time_of_day(text: &mut Cursor<'_>) -> Option<i32> {
     let hours = two_digits(text).filter(|&hours| hours < 24)?;
     text.expect(b':')?;
     let minutes = two_digits(text).filter(|&minutes| minutes < 60)?;
     // 60 is a leap second.
     let seconds = if text.skip(b':') { two_digits(text).filter(|&s| s <= 60)? } else { 0 };
     let seconds = text.fraction_of(((hours * 60 + minutes) * 60 + seconds).into())?;
-    seconds.times(MILLIS_PER_SECOND).try_into().ok()
+    Some(seconds.times(MILLIS_PER_SECOND) as i32)
 }
 
 /// `Z`, `GMT` or `UTC`, an offset, or both: milliseconds ahead of UTC.
-#[inline]
-fn zone(text: &mut Cursor<'_>) -> Option<i64> {
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn zone(text: &mut Cursor<'_>) -> Option<i32> {
+    text.skip(b' ');
     let named = match text.peek()? {
         b'+' | b'-' => false,
         b'Z' | b'z' => text.take::<1>().is_some(),
@@ -122,17 +165,12 @@ fn zone(text: &mut Cursor<'_>) -> Option<i64> {
     let hours = two_digits(text).filter(|&hours| hours < 24)?;
     let has_minutes = text.skip(b':') || text.peek().is_some_and(|next| next.is_ascii_digit());
     let minutes = if has_minutes { two_digits(text).filter(|&minutes| minutes < 60)? } else { 0 };
-    let offset = i64::from(hours * 60 + minutes) * MILLIS_PER_MINUTE;
+    let offset = (hours * 60 + minutes) as i32 * 60_000;
     Some(if sign == b'-' { -offset } else { offset })
 }
 
-#[inline]
-fn midnight(year: u32, month: u32, day: u32) -> Option<i64> {
-    Some(i64::from(days_since_epoch(year, month, day)?) * MILLIS_PER_DAY)
-}
-
 /// `None` for a day that the calendar lacks.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn days_since_epoch(year: u32, month: u32, day: u32) -> Option<i32> {
     const DAYS_BEFORE_MONTH: [u16; 13] =
         [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
@@ -149,13 +187,14 @@ fn days_since_epoch(year: u32, month: u32, day: u32) -> Option<i32> {
 }
 
 /// Which of the lower-case `names` comes next, in any case.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn name(text: &mut Cursor<'_>, names: &[[u8; 3]]) -> Option<u32> {
-    let found = text.take::<3>()?.map(|byte| byte | 0x20);
-    names.iter().position(|&name| name == found).map(|index| index as u32)
+    let packed = |[a, b, c]: [u8; 3]| u32::from_le_bytes([a, b, c, 0]);
+    let found = packed(text.take()?) | 0x20_2020;
+    names.iter().position(|&name| packed(name) == found).map(|index| index as u32)
 }
 
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn two_digits(text: &mut Cursor<'_>) -> Option<u32> {
     let mut ahead = *text;
     let [tens, ones] = ahead.take()?.map(|byte| u32::from(byte.wrapping_sub(b'0')));
@@ -165,7 +204,7 @@ fn two_digits(text: &mut Cursor<'_>) -> Option<u32> {
     })
 }
 
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn four_digits(text: &mut Cursor<'_>) -> Option<u32> {
     Some(two_digits(text)? * 100 + two_digits(text)?)
 }

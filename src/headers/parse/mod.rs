@@ -20,8 +20,10 @@ mod time;
 
 use core::time::Duration;
 
-pub(super) use cursor::{Cursor, each_member};
+pub(super) use cursor::{Cursor, Decimal, Members};
 pub(super) use date::calendar_date;
+#[cfg(feature = "std")]
+pub(super) use date::imf_fixdate;
 pub use time::TimeUnit;
 pub(super) use time::{MILLIS_PER_SECOND, Millis};
 

@@ -25,10 +25,7 @@ pub enum TimeUnit {
 impl TimeUnit {
     #[inline]
     pub(in crate::headers) fn millis(self, number: Decimal<'_>) -> u64 {
-        match self {
-            Self::Seconds => number.times(MILLIS_PER_SECOND),
-            Self::Milliseconds => number.times(1),
-        }
+        number.times(if self == Self::Seconds { MILLIS_PER_SECOND } else { 1 })
     }
 }
 
@@ -40,12 +37,14 @@ pub enum Millis {
 }
 
 impl Millis {
-    #[inline]
+    #[inline(never)]
     pub fn parse(text: &mut Cursor<'_>, unit: TimeUnit) -> Option<Self> {
         let start = *text;
         let number = text.decimal();
         match (number, text.peek()) {
-            (Some(number), None | Some(b',' | b' ' | b'\t')) => Self::from_number(number, unit),
+            (Some(number), None | Some(b',' | b';' | b' ' | b'\t')) => {
+                Self::from_number(number, unit)
+            }
             (Some(hours), Some(b':')) => clock_duration(hours, text).map(Self::For),
             (Some(number), Some(next)) if next != b'-' => go_duration(number, text).map(Self::For),
             _ => {
@@ -56,16 +55,15 @@ impl Millis {
     }
 
     /// Fixed thresholds, because comparing with the present misreads a timestamp just past.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn from_number(number: Decimal<'_>, unit: TimeUnit) -> Option<Self> {
-        match number.whole {
-            END_OF_UNIX_MILLIS.. => None,
-            FIRST_UNIX_MILLI.. => Some(Self::Until(TimeUnit::Milliseconds.millis(number))),
-            FIRST_UNIX_SECOND.. if unit == TimeUnit::Seconds => {
-                Some(Self::Until(unit.millis(number)))
-            }
-            _ => Some(Self::For(unit.millis(number))),
-        }
+        let (is_timestamp, unit) = match number.whole {
+            END_OF_UNIX_MILLIS.. => return None,
+            FIRST_UNIX_MILLI.. => (true, TimeUnit::Milliseconds),
+            whole => (whole >= FIRST_UNIX_SECOND && unit == TimeUnit::Seconds, unit),
+        };
+        let millis = unit.millis(number);
+        Some(if is_timestamp { Self::Until(millis) } else { Self::For(millis) })
     }
 }
 

@@ -66,19 +66,20 @@ const fn bucket(name: &[u8]) -> Option<usize> {
     Some((start.wrapping_mul(0x9e37_79b1) >> (u32::BITS - BUCKETS.ilog2())) as usize)
 }
 
-/// Compares with a lower-case `phrase` of the same length, several bytes at a time.
-#[inline]
-fn spells(text: &[u8], phrase: &[u8]) -> bool {
-    let same = |text: &[u8; 4], phrase: &[u8; 4]| {
-        let (text, phrase) = (u32::from_ne_bytes(*text), u32::from_ne_bytes(*phrase));
-        // Only letters have bit 6 set, and bit 5 is their case.
-        text | (phrase & 0x4040_4040) >> 1 == phrase
+/// Compares with a lower-case `phrase` of the same length.
+#[cfg_attr(not(target_os = "none"), inline(always))]
+pub fn spells(text: &[u8], phrase: &[u8]) -> bool {
+    // Only letters have bit 6 set, and bit 5 is their case.
+    let differing = |text: &[u8; 8], phrase: &[u8; 8]| {
+        let (text, phrase) = (u64::from_ne_bytes(*text), u64::from_ne_bytes(*phrase));
+        (text | (phrase & 0x4040_4040_4040_4040) >> 1) ^ phrase
     };
     match (text.last_chunk(), phrase.last_chunk()) {
-        (Some(text_end), Some(phrase_end)) => {
+        (Some(text_end), Some(phrase_end)) if usize::BITS >= 64 => {
             let mut chunks = text.as_chunks().0.iter().zip(phrase.as_chunks().0);
-            same(text_end, phrase_end) && chunks.all(|(text, phrase)| same(text, phrase))
+            differing(text_end, phrase_end) == 0
+                && chunks.all(|(text, phrase)| differing(text, phrase) == 0)
         }
-        _ => text.eq_ignore_ascii_case(phrase),
+        _ => text.iter().zip(phrase).all(|(&text, &phrase)| text | (phrase & 0x40) >> 1 == phrase),
     }
 }

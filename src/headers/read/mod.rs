@@ -1,5 +1,7 @@
 //! From a response's fields to a [`Report`], in one pass.
 
+#[cfg(feature = "std")]
+mod common;
 mod ietf;
 mod ledger;
 mod lexicon;
@@ -19,6 +21,7 @@ use ledger::Ledger;
 use name::Field;
 pub use report::{Report, ServerQuota, Unit};
 use signals::Signals;
+use tally::{Fact, Figure};
 
 /// Reads responses with options that their headers cannot settle.
 ///
@@ -79,7 +82,7 @@ impl Reader {
         fields: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
     ) -> Report {
         let mut report = Report::new(status);
-        let mut notes = Notes::default();
+        let mut notes = Notes { signals: Signals::default(), ledger: Ledger::new() };
         for (position, (name, value)) in fields.into_iter().enumerate() {
             let name = name.as_ref();
             if Field::may_be_named(name) && self.note(name, value.as_ref(), &mut notes).is_none() {
@@ -91,32 +94,60 @@ impl Reader {
     }
 
     /// Returns `None` for a malformed value.
+    #[inline]
     fn note(&self, name: &[u8], value: &[u8], notes: &mut Notes) -> Option<()> {
-        let Some(field) = Field::named(name) else { return Some(()) };
-        // No grammar accepts this stand-in for a value that is too long.
-        let value = trimmed(value).unwrap_or(b"\0");
+        #[cfg(feature = "std")]
+        if common::read(name, value, self.reset_unit, notes).is_some() {
+            return Some(());
+        }
+        self.note_any(name, value, notes)
+    }
+
+    #[inline(never)]
+    fn note_any(&self, name: &[u8], value: &[u8], notes: &mut Notes) -> Option<()> {
+        #[cfg(feature = "std")]
+        let field = common::meaning(name).copied().unwrap_or_else(|| Field::named(name));
+        #[cfg(not(feature = "std"))]
+        let field = Field::named(name);
+        // No grammar accepts an empty value, so it stands in for one that is too long.
+        let value = trimmed(value).unwrap_or_default();
         match field {
-            Field::Signal(signal) => notes.signals.read(signal, value, self.retry_after_unit),
-            Field::Quota(field) => field.read(value, self.reset_unit, &mut notes.ledger),
+            Some(Field::Signal(signal)) => notes.signals.read(signal, value, self.retry_after_unit),
+            Some(Field::Quota(field)) => field.read(value, self.reset_unit, &mut notes.ledger),
+            None => Some(()),
         }
     }
 
+    #[inline]
     fn conclude(&self, Notes { signals, ledger }: &mut Notes, report: &mut Report) {
-        let mut now = signals.date.get();
-        let mut now = || {
-            now = now.or_else(|| self.wall_clock.unix_millis());
-            now
+        let mut until = |time: Figure| {
+            let Some(time) = time.as_burden() else { return Figure::UNKNOWN };
+            if !signals.date.is_known() {
+                signals.date =
+                    self.wall_clock.unix_millis().map_or(Figure::UNKNOWN, Figure::allowance);
+            }
+            let now = signals.date.as_allowance();
+            now.map_or(Figure::UNKNOWN, |now| Figure::burden(time.saturating_sub(now)))
         };
-        let retry_after = signals.retry_after;
-        report.retry_after = retry_after.relative.max(retry_after.measured_from(&mut now));
+        report.retry_after = signals.retry_after.max(until(signals.retry_at));
         report.should_retry = signals.should_retry;
         report.grpc_exhausted = signals.grpc_exhausted;
         // A cache replays counts that were true for someone else, some time ago.
-        if !signals.cached {
-            for tally in ledger.settle() {
-                // The ledger settles on no more than fit.
-                let _ = report.quotas.push(tally.to_quota(&mut now));
-            }
+        if signals.cached {
+            return;
+        }
+        for tally in ledger.settle() {
+            // A relative reset needs no clock and is the finer of the two.
+            let after = tally[Fact::ResetAfter];
+            let reset = if after.is_known() { after } else { until(tally[Fact::ResetAt]) };
+            // The ledger settles on no more than fit.
+            let _ = report.quotas.push(ServerQuota {
+                unit: tally.unit,
+                limit: tally[Fact::Limit],
+                remaining: tally[Fact::Remaining],
+                reset,
+                window: tally[Fact::Window],
+            });
         }
     }
 }
@@ -128,7 +159,6 @@ impl Default for Reader {
 }
 
 /// What the fields so far have said. Nothing is resolved until the last is in.
-#[derive(Default)]
 struct Notes {
     signals: Signals,
     ledger: Ledger,

@@ -2,6 +2,7 @@
 
 use super::lexicon::next_word;
 use super::report::Unit;
+use super::tally::Fact;
 use super::vendors::{STARTS, WORDS};
 use crate::headers::parse::Cursor;
 
@@ -14,18 +15,18 @@ pub enum Start {
     Family(Family, Grammar),
 }
 
-/// A field about the response as a whole.
-#[derive(Clone, Copy)]
+/// A field about the response as a whole. Of those that give a delay, a later one overrides.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Signal {
     Date,
     Age,
-    RetryAfter,
-    RetryAfterMs,
-    AzureRetryAfterMs,
-    SentryLimits,
     ShouldRetry,
-    GrpcPushback,
     GrpcStatus,
+    RetryAfter,
+    SentryLimits,
+    AzureRetryAfterMs,
+    RetryAfterMs,
+    GrpcPushback,
 }
 
 /// How a family of fields writes its values.
@@ -73,6 +74,20 @@ pub enum Role {
     Policy,
     /// The whole quota.
     All,
+}
+
+impl Role {
+    /// What a count in such a field is, if it holds counts.
+    #[inline]
+    pub fn count(self) -> Option<Fact> {
+        match self {
+            Self::Limit => Some(Fact::Limit),
+            Self::Remaining => Some(Fact::Remaining),
+            Self::Used | Self::Usage => Some(Fact::Used),
+            Self::FillRate => Some(Fact::FillRate),
+            _ => None,
+        }
+    }
 }
 
 /// Fields with one prefix. Within a family, equal numbers under two names are two quotas.
@@ -135,19 +150,20 @@ impl QuotaId {
         Self { column, ..self }
     }
 
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn numbered(self, number: u64) -> Self {
         Self { key: self.key.with(number as u32).with((number >> 32) as u32), ..self }
     }
 
     /// Labels are compared without regard to case.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn labelled(self, label: &[u8]) -> Self {
         let add = |key: Key, byte: &u8| key.with(byte.to_ascii_lowercase().into());
         Self { key: label.iter().fold(self.key, add), ..self }
     }
 }
 
+#[derive(Clone, Copy)]
 pub enum Field {
     Signal(Signal),
     Quota(QuotaField),
@@ -170,7 +186,7 @@ impl Field {
     }
 
     /// `None` for a field that has no bearing on rate limits.
-    #[inline]
+    #[inline(never)]
     pub fn named(name: &[u8]) -> Option<Self> {
         match STARTS.strip(name)? {
             (&Start::Signal(signal), []) => Some(Self::Signal(signal)),

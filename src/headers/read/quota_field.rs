@@ -1,109 +1,141 @@
 //! Reads the value of a field that describes a quota.
 
-use super::ietf;
 use super::ledger::Ledger;
-use super::name::{Grammar, QuotaField, QuotaId, Role};
-use crate::headers::parse::{Cursor, MILLIS_PER_SECOND, Millis, TimeUnit, each_member, whole};
+use super::name::{Family, Grammar, QuotaField, QuotaId, Role};
+use super::tally::{Fact, Tally};
+use super::{ietf, structured};
+use crate::headers::parse::{Cursor, Decimal, MILLIS_PER_SECOND, Members, Millis, TimeUnit};
+
+/// Why a member of a list cannot be used.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flaw {
+    /// It spoils the whole field.
+    Syntax,
+    /// It is well formed but makes no sense, and is skipped on its own.
+    Member,
+}
 
 impl QuotaField {
     /// Returns `None` if it ignored something as malformed.
-    #[inline]
-    pub fn read(self, value: &[u8], reset_unit: TimeUnit, ledger: &mut Ledger) -> Option<()> {
-        let Self { id, role, grammar, .. } = self;
-        let unit_or = |unit| if self.in_milliseconds { TimeUnit::Milliseconds } else { unit };
-        match (role, grammar) {
-            (_, Grammar::UsedOfLimit) => used_of_limit(ledger, id, value),
-            (_, Grammar::PerWindow) => per_window(ledger, id, role, value),
-            (Role::All, Grammar::Dictionary) => ietf::flat_dictionary(ledger, id, value),
-            (Role::All, _) => ietf::state(ledger, id, value),
-            (Role::Policy, _) => ietf::policies(ledger, id, value),
-            (Role::Reset | Role::ResetAfter, _) => {
-                let stated = if role == Role::Reset { reset_unit } else { TimeUnit::Seconds };
-                reset(ledger, id, unit_or(stated), value)
+    #[inline(never)]
+    pub fn read(&self, value: &[u8], reset_unit: TimeUnit, ledger: &mut Ledger) -> Option<()> {
+        // Salesforce parts its quotas with semicolons.
+        let mut members = Members::new(value, self.grammar == Grammar::UsedOfLimit);
+        let mut outcome = Some(());
+        while let Some(column) = members.upcoming() {
+            let mut tally = Tally::new(self.id);
+            let flaw = self.read_member(&mut members.text, reset_unit, &mut tally).err();
+            if flaw == Some(Flaw::Syntax) {
+                return None;
             }
-            (Role::Window, _) => each_member(value, Cursor::decimal, |window| {
-                ledger.entry(id).note_window(unit_or(TimeUnit::Seconds).millis(window));
-            }),
-            _ => self.read_count(value, ledger),
-        }?;
-        if self.window_seconds > 0 {
-            ledger.entry(id).note_window(u64::from(self.window_seconds) * MILLIS_PER_SECOND);
+            if !members.close()? {
+                continue;
+            }
+            if flaw.is_some() {
+                outcome = None;
+                continue;
+            }
+            if tally.id == self.id && matches!(self.role, Role::Limit | Role::Usage) {
+                tally.id.column = column;
+            } else if tally.id.family == Family::POLICIES && (self.role, column) == (Role::Limit, 0)
+            {
+                // The first limit is the live one, even when it is also a policy.
+                ledger.entry(self.id)[Fact::Limit].tighten(tally[Fact::Limit]);
+            }
+            let entry = ledger.entry(tally.id);
+            entry.merge(&tally);
+            entry.note(Fact::Window, u64::from(self.window_seconds) * MILLIS_PER_SECOND);
         }
-        Some(())
+        outcome
     }
 
     #[inline]
-    fn read_count(self, value: &[u8], ledger: &mut Ledger) -> Option<()> {
-        let Self { id, role, grammar, .. } = self;
-        match whole(value, Cursor::count) {
-            Some(count) => ledger.entry(id).note_count(role, count),
-            None if grammar == Grammar::Labelled && value.contains(&b';') => {
-                labelled(ledger, id, role, value)?;
+    fn read_member(
+        &self,
+        text: &mut Cursor<'_>,
+        reset_unit: TimeUnit,
+        tally: &mut Tally,
+    ) -> Result<(), Flaw> {
+        match (self.role, self.grammar) {
+            (_, Grammar::UsedOfLimit) => used_of_limit(text, tally),
+            (role, Grammar::PerWindow) => per_window(text, role, tally),
+            (Role::All, Grammar::Dictionary) => return ietf::dictionary(text, true, tally),
+            (Role::All, _) if ietf::is_dictionary(*text) => {
+                tally.id = QuotaId::new(Family::DICTIONARY);
+                return ietf::dictionary(text, false, tally);
             }
-            None if value.is_empty() => return None,
-            None => ietf::count_list(ledger, id, role, value)?,
+            (Role::Reset | Role::ResetAfter, _) => reset(text, self.time_unit(reset_unit), tally),
+            (Role::Window, _) => text.decimal().map(|window| {
+                tally.note(Fact::Window, self.time_unit(reset_unit).millis(window));
+            }),
+            (role, Grammar::Labelled) if text.peek().is_some_and(|b| b.is_ascii_alphabetic()) => {
+                labelled(text, role, tally)
+            }
+            (role, _) => match (role.count(), plain_count(text)) {
+                (Some(fact), Some(count)) => {
+                    tally.note(fact, count.0);
+                    *text = count.1;
+                    Some(())
+                }
+                _ => return ietf::member(text, role, tally),
+            },
         }
-        Some(())
+        .ok_or(Flaw::Syntax)
     }
+
+    #[inline]
+    pub fn time_unit(&self, reset_unit: TimeUnit) -> TimeUnit {
+        match self.role {
+            _ if self.in_milliseconds => TimeUnit::Milliseconds,
+            Role::Reset => reset_unit,
+            _ => TimeUnit::Seconds,
+        }
+    }
+}
+
+/// A count without parameters, and what follows it. Unlike a structured number it has any length.
+#[inline]
+fn plain_count<'a>(text: &Cursor<'a>) -> Option<(u64, Cursor<'a>)> {
+    let mut ahead = *text;
+    let count = ahead.count()?;
+    (ahead.peek() != Some(b';')).then_some((count, ahead))
 }
 
 #[inline]
-fn reset(ledger: &mut Ledger, id: QuotaId, unit: TimeUnit, value: &[u8]) -> Option<()> {
-    each_member(value, |text| Millis::parse(text, unit), |reset| ledger.entry(id).reset.note(reset))
-        .or_else(|| value.contains(&b';').then(|| ietf::reset_list(ledger, id, unit, value))?)
+fn reset(text: &mut Cursor<'_>, unit: TimeUnit, tally: &mut Tally) -> Option<()> {
+    tally.note_reset(Millis::parse(text, unit)?);
+    // Draft -06 allows parameters and gives them no meaning.
+    if text.peek() == Some(b';') { structured::skip_parameters(text) } else { Some(()) }
 }
 
 /// `Microsoft.Compute/HighCostGet;159`
-fn labelled(ledger: &mut Ledger, id: QuotaId, role: Role, value: &[u8]) -> Option<()> {
-    let member = |text: &mut Cursor<'_>| {
-        let id = id.labelled(text.take_while(|byte| byte != b';'));
-        text.expect(b';')?;
-        text.skip_spaces();
-        Some((id, text.count()?))
-    };
-    each_member(value, member, |(id, count)| ledger.entry(id).note_count(role, count))
+fn labelled(text: &mut Cursor<'_>, role: Role, tally: &mut Tally) -> Option<()> {
+    tally.id = tally.id.labelled(text.take_until(b';')?);
+    text.skip_spaces();
+    tally.note(role.count()?, text.count()?);
+    Some(())
 }
 
-/// `20:1,100:120`
-fn per_window(ledger: &mut Ledger, id: QuotaId, role: Role, value: &[u8]) -> Option<()> {
-    each_member(
-        value,
-        |text| pair(text, b':'),
-        |(count, seconds)| {
-            let tally = ledger.entry(id.numbered(seconds));
-            tally.note_count(role, count);
-            tally.note_window(seconds.saturating_mul(MILLIS_PER_SECOND));
-        },
-    )
+/// `100:120`
+fn per_window(text: &mut Cursor<'_>, role: Role, tally: &mut Tally) -> Option<()> {
+    let (count, seconds) = pair(text, b':')?;
+    tally.id = tally.id.numbered(seconds);
+    tally.note(role.count()?, count);
+    tally.note(Fact::Window, TimeUnit::Seconds.millis(Decimal::from(seconds)));
+    Some(())
 }
 
-/// `32/40`, or `api-usage=25/5000; per-app-api-usage=17/250(appName=x)`
-fn used_of_limit(ledger: &mut Ledger, id: QuotaId, value: &[u8]) -> Option<()> {
-    for checked in [false, true] {
-        let mut text = Cursor::new(value);
-        loop {
-            let label = text.take_while(|byte| byte.is_ascii_alphabetic() || byte == b'-');
-            if !label.is_empty() {
-                text.expect(b'=')?;
-            }
-            let (used, limit) = pair(&mut text, b'/')?;
-            if text.skip(b'(') {
-                text.take_while(|byte| byte != b')');
-                text.expect(b')')?;
-            }
-            if checked {
-                let tally = ledger.entry(id.labelled(label));
-                tally.limit.note(limit);
-                tally.remaining.note(limit.saturating_sub(used));
-            }
-            text.skip_spaces();
-            if text.is_empty() {
-                break;
-            }
-            text.take_if(|byte| matches!(byte, b';' | b','))?;
-            text.skip_spaces();
-        }
+/// `32/40`, or `per-app-api-usage=17/250(appName=x)`
+fn used_of_limit(text: &mut Cursor<'_>, tally: &mut Tally) -> Option<()> {
+    if text.peek()?.is_ascii_alphabetic() {
+        tally.id = tally.id.labelled(text.take_until(b'=')?);
     }
+    let (used, limit) = pair(text, b'/')?;
+    if text.skip(b'(') {
+        text.take_until(b')')?;
+    }
+    tally.note(Fact::Limit, limit);
+    tally.note(Fact::Used, used);
     Some(())
 }
 

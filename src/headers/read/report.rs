@@ -1,11 +1,10 @@
 //! What a response said.
 
-use core::cmp::Reverse;
 use core::fmt;
 use core::time::Duration;
 
 use super::Reader;
-use super::tally::{Least, Most};
+use super::tally::Figure;
 
 /// Kong can send six periods and Anthropic six buckets.
 pub const MAX_QUOTAS: usize = 8;
@@ -32,7 +31,7 @@ const MAX_IGNORED: usize = 16;
 #[must_use]
 pub struct Report {
     status: u16,
-    pub(super) retry_after: Most,
+    pub(super) retry_after: Figure,
     pub(super) should_retry: Option<bool>,
     pub(super) grpc_exhausted: bool,
     pub(super) quotas: heapless::Vec<ServerQuota, MAX_QUOTAS, u8>,
@@ -55,7 +54,7 @@ impl Report {
     pub(super) fn new(status: u16) -> Self {
         Self {
             status,
-            retry_after: Most::default(),
+            retry_after: Figure::UNKNOWN,
             should_retry: None,
             grpc_exhausted: false,
             quotas: heapless::Vec::new(),
@@ -82,7 +81,7 @@ impl Report {
     /// or a failure.
     #[inline]
     pub fn retry_after(&self) -> Option<Duration> {
-        self.retry_after.get().map(Duration::from_millis)
+        self.retry_after.as_burden().map(Duration::from_millis)
     }
 
     /// The server's own advice, from `x-should-retry`, `Stripe-Should-Retry` or a gRPC pushback
@@ -97,14 +96,14 @@ impl Report {
     /// That is a 429 or gRPC's `RESOURCE_EXHAUSTED`; a 400, 403, 418 or 503 with an empty quota;
     /// or one of those with a retry delay, except a 400 that shows quota left.
     pub fn is_refusal(&self) -> bool {
-        let left = || self.quotas.iter().filter_map(ServerQuota::remaining).min();
-        let delayed = self.retry_after.get().is_some();
+        let exhausted = || self.quotas.iter().any(|quota| quota.remaining() == Some(0));
+        let counted = || self.quotas.iter().any(|quota| quota.remaining.is_known());
+        let delayed = self.retry_after.is_known();
         match self.status {
             429 => true,
             _ if self.grpc_exhausted => true,
-            403 | 418 | 503 => delayed || left() == Some(0),
             // Servers that send `Retry-After` with every response send it with bad requests too.
-            400 => left().map_or(delayed, |left| left == 0),
+            400 | 403 | 418 | 503 => exhausted() || (delayed && !(self.status == 400 && counted())),
             _ => false,
         }
     }
@@ -120,15 +119,15 @@ impl Report {
     /// Within a unit that is the one with least left; between units, the one with the smallest
     /// share of its limit left. A tie goes to the later reset.
     pub fn binding(&self) -> Option<&ServerQuota> {
-        let counted = || self.quotas.iter().filter(|quota| quota.remaining().is_some());
-        let is_least_of_its_unit = |quota: &&ServerQuota| {
-            counted().all(|other| other.unit != quota.unit || other.urgency() <= quota.urgency())
-        };
-        counted().filter(is_least_of_its_unit).reduce(|tightest, quota| {
-            let ((a, a_limit), (b, b_limit)) = (quota.share_left(), tightest.share_left());
-            let tighter = (a * b_limit, tightest.reset) < (b * a_limit, quota.reset);
-            if tighter { quota } else { tightest }
-        })
+        let mut binding: Option<&ServerQuota> = None;
+        for quota in self.quotas.iter().filter(|quota| quota.remaining.is_known()) {
+            let is_least_of_its_unit = (self.quotas.iter())
+                .all(|other| other.unit != quota.unit || other.urgency() <= quota.urgency());
+            if is_least_of_its_unit && binding.is_none_or(|so_far| quota.has_less_share(so_far)) {
+                binding = Some(quota);
+            }
+        }
+        binding
     }
 
     /// The positions in the input of the first 16 fields that were malformed, in whole or in part.
@@ -154,10 +153,10 @@ impl fmt::Debug for Report {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ServerQuota {
     pub(super) unit: Unit,
-    pub(super) limit: Least,
-    pub(super) remaining: Least,
-    pub(super) reset: Most,
-    pub(super) window: Most,
+    pub(super) limit: Figure,
+    pub(super) remaining: Figure,
+    pub(super) reset: Figure,
+    pub(super) window: Figure,
 }
 
 impl ServerQuota {
@@ -170,35 +169,40 @@ impl ServerQuota {
     /// The size of the quota. Zero may only mark a refusal, so do not remember it.
     #[inline]
     pub fn limit(&self) -> Option<u64> {
-        self.limit.get()
+        self.limit.as_allowance()
     }
 
     /// How much is left.
     #[inline]
     pub fn remaining(&self) -> Option<u64> {
-        self.remaining.get()
+        self.remaining.as_allowance()
     }
 
     /// How long the remainder has to last. The whole quota need not be back by then.
     #[inline]
     pub fn reset(&self) -> Option<Duration> {
-        self.reset.get().map(Duration::from_millis)
+        self.reset.as_burden().map(Duration::from_millis)
     }
 
     /// The period that the limit applies to, if a header states it. Never zero.
     #[inline]
     pub fn window(&self) -> Option<Duration> {
-        self.window.get().map(Duration::from_millis)
+        self.window.as_burden().map(Duration::from_millis)
     }
 
     fn urgency(&self) -> impl Ord + use<> {
-        (Reverse(self.remaining), self.reset)
+        (self.remaining, self.reset)
     }
 
-    /// A fraction. With no limit to go by, any remainder counts as full.
-    fn share_left(&self) -> (u128, u128) {
-        let left = self.remaining().unwrap_or(0);
-        (left.into(), self.limit().unwrap_or(left).max(1).into())
+    fn has_less_share(&self, other: &Self) -> bool {
+        (self.share_in_terms_of(other), other.reset) < (other.share_in_terms_of(self), self.reset)
+    }
+
+    /// Cross-multiplied. With no limit to go by, any remainder counts as full.
+    #[inline(never)]
+    fn share_in_terms_of(&self, other: &Self) -> u128 {
+        let whole = other.limit().or(other.remaining()).unwrap_or(0).max(1);
+        u128::from(self.remaining().unwrap_or(0)) * u128::from(whole)
     }
 }
 

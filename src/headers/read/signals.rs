@@ -1,105 +1,104 @@
 //! Reads the fields that speak of the response as a whole.
 
 use super::name::Signal;
-use super::tally::{Least, Longest};
-use crate::headers::parse::{Cursor, Millis, TimeUnit, calendar_date, each_member};
+use super::tally::Figure;
+use crate::headers::parse::{Cursor, Members, Millis, TimeUnit, calendar_date};
 
 /// gRPC's status for a spent quota.
 const RESOURCE_EXHAUSTED: u64 = 8;
 
-/// Fields that give a retry delay. A later one overrides an earlier one.
-#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-enum Source {
-    #[default]
-    RetryAfter,
-    Sentry,
-    AzureMilliseconds,
-    Milliseconds,
-}
-
 #[derive(Default)]
 pub struct Signals {
-    /// Unix milliseconds. The earliest gives the longest waits.
-    pub date: Least,
+    /// In Unix milliseconds, kept as an allowance because the earliest gives the longest waits.
+    pub date: Figure,
+    pub retry_after: Figure,
+    pub retry_at: Figure,
+    /// The weightiest field that has given a delay.
+    source: Option<Signal>,
     pub cached: bool,
     pub grpc_exhausted: bool,
     pub should_retry: Option<bool>,
-    pub retry_after: Longest,
-    source: Source,
+}
+
+/// What one member of a field says.
+enum Message {
+    Date(u64),
+    Delay(Millis),
+    Advice(bool),
+    Number(u64),
 }
 
 impl Signals {
     /// Returns `None` for a malformed value.
-    #[inline]
+    #[inline(never)]
     pub fn read(&mut self, signal: Signal, value: &[u8], retry_unit: TimeUnit) -> Option<()> {
-        match signal {
-            Signal::Date => each_member(value, calendar_date, |date| self.date.note(date)),
-            _ => self.read_rare(signal, value, retry_unit),
+        let outcome = self.read_members(signal, value, retry_unit);
+        // In gRPC an unreadable delay means "do not retry", as a negative one does.
+        if outcome.is_none() && signal == Signal::GrpcPushback {
+            self.should_retry = Some(false);
         }
+        outcome
     }
 
-    fn read_rare(&mut self, signal: Signal, value: &[u8], retry_unit: TimeUnit) -> Option<()> {
-        let (source, unit) = match signal {
-            Signal::RetryAfterMs => (Source::Milliseconds, TimeUnit::Milliseconds),
-            Signal::AzureRetryAfterMs => (Source::AzureMilliseconds, TimeUnit::Milliseconds),
-            Signal::Age | Signal::GrpcStatus => {
-                return each_member(value, Cursor::integer, |number| match signal {
-                    Signal::Age => self.cached |= number > 0,
-                    _ => self.grpc_exhausted |= number == RESOURCE_EXHAUSTED,
-                });
+    fn read_members(&mut self, signal: Signal, value: &[u8], retry_unit: TimeUnit) -> Option<()> {
+        let mut members = Members::new(value, false);
+        while members.upcoming().is_some() {
+            let message = message(signal, &mut members.text, retry_unit)?;
+            if members.close()? {
+                self.note(signal, message);
             }
-            Signal::ShouldRetry => return each_member(value, boolean, |yes| self.advise(yes)),
-            Signal::SentryLimits => {
-                return each_member(value, sentry_limit, |wait| self.delay(Source::Sentry, wait));
-            }
-            Signal::GrpcPushback => return self.pushback(value),
-            Signal::RetryAfter | Signal::Date => (Source::RetryAfter, retry_unit),
-        };
-        each_member(value, |text| Millis::parse(text, unit), |wait| self.delay(source, wait))
-    }
-
-    /// In gRPC, a negative or unreadable delay means "do not retry".
-    fn pushback(&mut self, value: &[u8]) -> Option<()> {
-        let delay = |text: &mut Cursor<'_>| {
-            let negative = text.skip(b'-');
-            let millis = text.integer().filter(|&millis| negative || millis <= i32::MAX as u64)?;
-            Some((!negative).then_some(millis))
-        };
-        each_member(value, delay, |delay| match delay {
-            Some(millis) => self.delay(Source::Milliseconds, Millis::For(millis)),
-            None => self.advise(false),
-        })
-        .or_else(|| {
-            self.advise(false);
-            None
-        })
-    }
-
-    fn advise(&mut self, retry: bool) {
-        self.should_retry = Some(retry && self.should_retry != Some(false));
-    }
-
-    fn delay(&mut self, source: Source, wait: Millis) {
-        if source > self.source {
-            (self.source, self.retry_after) = (source, Longest::default());
         }
-        if source == self.source {
-            self.retry_after.note(wait);
+        Some(())
+    }
+
+    fn note(&mut self, signal: Signal, message: Message) {
+        match message {
+            Message::Date(date) => self.date.tighten(Figure::allowance(date)),
+            Message::Advice(yes) => {
+                self.should_retry = Some(yes && self.should_retry != Some(false))
+            }
+            Message::Number(age) if signal == Signal::Age => self.cached |= age > 0,
+            Message::Number(status) => self.grpc_exhausted |= status == RESOURCE_EXHAUSTED,
+            Message::Delay(_) if Some(signal) < self.source => {}
+            Message::Delay(delay) => {
+                if self.source.replace(signal) != Some(signal) {
+                    (self.retry_after, self.retry_at) = (Figure::UNKNOWN, Figure::UNKNOWN);
+                }
+                let (figure, millis) = match delay {
+                    Millis::For(millis) => (&mut self.retry_after, millis),
+                    Millis::Until(millis) => (&mut self.retry_at, millis),
+                };
+                figure.tighten(Figure::burden(millis));
+            }
         }
     }
 }
 
-fn boolean(text: &mut Cursor<'_>) -> Option<bool> {
-    let word = text.take_while(|byte| byte.is_ascii_alphabetic());
-    let yes = word.eq_ignore_ascii_case(b"true");
-    (yes || word.eq_ignore_ascii_case(b"false")).then_some(yes)
-}
-
-/// `seconds:categories:scope:reason:namespaces`
-fn sentry_limit(text: &mut Cursor<'_>) -> Option<Millis> {
-    let wait = Millis::For(TimeUnit::Seconds.millis(text.decimal()?));
-    if text.skip(b':') {
-        text.take_while(|byte| byte != b',');
-    }
-    Some(wait)
+fn message(signal: Signal, text: &mut Cursor<'_>, retry_unit: TimeUnit) -> Option<Message> {
+    Some(match signal {
+        Signal::Date => Message::Date(calendar_date(text)?),
+        Signal::Age | Signal::GrpcStatus => Message::Number(text.integer()?),
+        Signal::ShouldRetry => {
+            let word = text.take_while(|byte| byte.is_ascii_alphabetic());
+            let yes = word.eq_ignore_ascii_case(b"true");
+            (yes || word.eq_ignore_ascii_case(b"false")).then_some(Message::Advice(yes))?
+        }
+        Signal::RetryAfter => Message::Delay(Millis::parse(text, retry_unit)?),
+        Signal::RetryAfterMs | Signal::AzureRetryAfterMs => {
+            Message::Delay(Millis::parse(text, TimeUnit::Milliseconds)?)
+        }
+        // `seconds:categories:scope:reason:namespaces`
+        Signal::SentryLimits => {
+            let millis = TimeUnit::Seconds.millis(text.decimal()?);
+            if text.skip(b':') {
+                text.take_while(|byte| byte != b',');
+            }
+            Message::Delay(Millis::For(millis))
+        }
+        Signal::GrpcPushback => match (text.skip(b'-'), text.integer()?) {
+            (true, _) => Message::Advice(false),
+            (false, millis) if millis <= i32::MAX as u64 => Message::Delay(Millis::For(millis)),
+            _ => return None,
+        },
+    })
 }

@@ -1,8 +1,10 @@
-//! The part of Structured Fields (RFC 9651) that rate-limit fields use.
+//! Structured Fields (RFC 9651), checked in full but decoded only as far as rate limits need.
+//!
+//! Byte sequences and display strings are checked for their alphabet, not for what it encodes.
 
-use sfparse::{Parser, Value};
+use crate::headers::parse::Cursor;
 
-/// A bare item.
+/// A bare item, or an inner list.
 #[derive(Clone, Copy, Default)]
 pub enum Item<'a> {
     #[default]
@@ -16,7 +18,7 @@ pub enum Item<'a> {
     Other,
 }
 
-/// The keys and parameters that mean something.
+/// The keys that mean something, under all their spellings. The last of a key wins.
 #[derive(Clone, Copy, Default)]
 pub struct Parameters<'a> {
     pub limit: Item<'a>,
@@ -27,56 +29,136 @@ pub struct Parameters<'a> {
 }
 
 impl<'a> Parameters<'a> {
-    fn set(&mut self, key: &str, item: Item<'a>) {
-        *match key {
-            "q" | "limit" | "total" => &mut self.limit,
-            "r" | "a" | "remaining" => &mut self.remaining,
-            "t" | "reset" | "resets" => &mut self.reset,
-            "w" | "window" => &mut self.window,
-            "qu" => &mut self.unit,
-            _ => return,
-        } = item;
+    /// Reads each `;key=value` that comes next.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn read(&mut self, text: &mut Cursor<'a>) -> Option<()> {
+        while text.skip(b';') {
+            text.take_while(|byte| byte == b' ');
+            self.read_pair(text, bare_item)?;
+        }
+        Some(())
     }
 
-    fn read(&mut self, parser: &mut Parser<'_>, field: &'a [u8]) -> Option<()> {
-        while let Some((key, value)) = parser.parse_param().ok()? {
-            self.set(key, item(value, field));
+    /// Reads a whole dictionary. Its members' parameters count as members if `flatten`.
+    pub fn read_dictionary(&mut self, text: &mut Cursor<'a>, flatten: bool) -> Option<()> {
+        loop {
+            self.read_pair(text, member)?;
+            if flatten { self.read(text) } else { skip_parameters(text) }?;
+            if text.is_empty() {
+                return Some(());
+            }
+            text.separator(b',')?;
         }
+    }
+
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn read_pair(
+        &mut self,
+        text: &mut Cursor<'a>,
+        value: fn(&mut Cursor<'a>) -> Option<Item<'a>>,
+    ) -> Option<()> {
+        text.peek().filter(|byte| matches!(byte, b'a'..=b'z' | b'*'))?;
+        let key =
+            text.take_while(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' | b'.' | b'*'));
+        let value = if text.skip(b'=') { value(text)? } else { Item::Other };
+        *match key {
+            _ if key == b"q" || key == b"limit" || key == b"total" => &mut self.limit,
+            _ if key == b"r" || key == b"a" || key == b"remaining" => &mut self.remaining,
+            _ if key == b"t" || key == b"reset" || key == b"resets" => &mut self.reset,
+            _ if key == b"w" || key == b"window" => &mut self.window,
+            _ if key == b"qu" => &mut self.unit,
+            _ => return Some(()),
+        } = value;
         Some(())
     }
 }
 
-fn item(value: Value, field: &[u8]) -> Item<'_> {
-    match value {
-        Value::Integer(number @ 0..) => Item::Integer(number as u64),
-        Value::Decimal { numer: numer @ 0.., denom } => Item::Decimal((numer / denom) as u64),
-        Value::String { range, .. } | Value::Token(range) => Item::Text(&field[range]),
-        _ => Item::Other,
-    }
+pub fn skip_parameters(text: &mut Cursor<'_>) -> Option<()> {
+    Parameters::default().read(text)
 }
 
-/// Hands `accept` each member of a list, or none if any is malformed.
-pub fn list<'a>(field: &'a [u8], accept: &mut dyn FnMut(Item<'a>, &Parameters<'a>)) -> Option<()> {
-    let mut parser = Parser::new(field);
-    while parser.parse_list().ok()?.is_some() {}
-    let mut parser = Parser::new(field);
-    while let Some(value) = parser.parse_list().ok()? {
-        let mut parameters = Parameters::default();
-        parameters.read(&mut parser, field)?;
-        accept(item(value, field), &parameters);
+/// A member of a list or dictionary, up to its parameters.
+#[inline]
+pub fn member<'a>(text: &mut Cursor<'a>) -> Option<Item<'a>> {
+    if !text.skip(b'(') {
+        return bare_item(text);
     }
-    Some(())
-}
-
-/// The members of a dictionary, and their parameters too if `flatten`.
-pub fn dictionary(field: &[u8], flatten: bool) -> Option<Parameters<'_>> {
-    let mut parser = Parser::new(field);
-    let mut members = Parameters::default();
-    while let Some((key, value)) = parser.parse_dict().ok()? {
-        members.set(key, item(value, field));
-        if flatten {
-            members.read(&mut parser, field)?;
+    loop {
+        text.take_while(|byte| byte == b' ');
+        if text.skip(b')') {
+            return Some(Item::Other);
         }
+        bare_item(text)?;
+        skip_parameters(text)?;
+        text.peek().filter(|byte| matches!(byte, b' ' | b')'))?;
     }
-    Some(members)
+}
+
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn bare_item<'a>(text: &mut Cursor<'a>) -> Option<Item<'a>> {
+    match text.peek()? {
+        b'0'..=b'9' | b'-' => number(text),
+        b'"' => string(text).map(Item::Text),
+        b'a'..=b'z' | b'A'..=b'Z' | b'*' => Some(Item::Text(text.take_while(is_token_byte))),
+        _ => skip_rare_item(text).map(|()| Item::Other),
+    }
+}
+
+fn is_token_byte(byte: u8) -> bool {
+    let is_delimiter =
+        matches!(byte, b'"' | b'(' | b')' | b',' | b';'..=b'@' | b'['..=b']' | b'{' | b'}');
+    byte.is_ascii_graphic() && !is_delimiter
+}
+
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn number<'a>(text: &mut Cursor<'a>) -> Option<Item<'a>> {
+    let negative = text.skip(b'-');
+    let before = text.rest().len();
+    let whole = text.integer()?;
+    let digits = before - text.rest().len();
+    let (item, fits) = if text.skip(b'.') {
+        let places = text.take_while(|byte| byte.is_ascii_digit()).len();
+        (
+            if negative { Item::Other } else { Item::Decimal(whole) },
+            digits <= 12 && matches!(places, 1..=3),
+        )
+    } else {
+        (if negative && whole > 0 { Item::Other } else { Item::Integer(whole) }, digits <= 15)
+    };
+    fits.then_some(item)
+}
+
+#[inline]
+fn string<'a>(text: &mut Cursor<'a>) -> Option<&'a [u8]> {
+    text.expect(b'"')?;
+    let start = text.rest();
+    loop {
+        text.take_while(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\');
+        if text.skip(b'"') {
+            return start.get(..start.len() - text.rest().len() - 1);
+        }
+        text.expect(b'\\')?;
+        text.take_if(|byte| matches!(byte, b'"' | b'\\'))?;
+    }
+}
+
+/// A byte sequence, boolean, date or display string.
+fn skip_rare_item(text: &mut Cursor<'_>) -> Option<()> {
+    match text.take()? {
+        [b':'] => {
+            text.take_while(|b| b.is_ascii_alphanumeric() || matches!(b, b'+' | b'/' | b'='));
+            text.expect(b':')
+        }
+        [b'?'] => text.take_if(|byte| matches!(byte, b'0' | b'1')).map(drop),
+        [b'@'] => {
+            text.skip(b'-');
+            matches!(text.take_while(|byte| byte.is_ascii_digit()).len(), 1..=15).then_some(())
+        }
+        [b'%'] => {
+            text.expect(b'"')?;
+            text.take_while(|byte| matches!(byte, b' '..=b'~') && byte != b'"');
+            text.expect(b'"')
+        }
+        _ => None,
+    }
 }

@@ -1,154 +1,128 @@
 //! What the fields read so far say about one quota.
 
-use super::name::{QuotaId, Role};
-use super::report::{ServerQuota, Unit};
+use core::ops::{Index, IndexMut};
+
+use super::name::QuotaId;
+use super::report::Unit;
 use crate::headers::parse::Millis;
 
-/// The greatest number seen, if any. None orders first.
+/// A number that may be unknown, encoded so that the more cautious of two is the greater.
+///
+/// Differing duplicates thus leave the smallest count and the longest wait.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Most(u64);
+pub struct Figure(u64);
 
-impl Most {
+impl Figure {
+    pub const UNKNOWN: Self = Self(0);
+
+    /// For a count of what is allowed, where less is more cautious.
     #[inline]
-    pub fn note(&mut self, value: u64) {
-        self.0 = self.0.max(value.saturating_add(1));
+    pub fn allowance(count: u64) -> Self {
+        Self((!count).max(1))
+    }
+
+    /// For a time or a count of what is spent, where more is more cautious.
+    #[inline]
+    pub fn burden(amount: u64) -> Self {
+        Self(amount.saturating_add(1))
     }
 
     #[inline]
-    pub fn get(self) -> Option<u64> {
+    pub fn as_allowance(self) -> Option<u64> {
+        self.is_known().then_some(!self.0)
+    }
+
+    #[inline]
+    pub fn as_burden(self) -> Option<u64> {
         self.0.checked_sub(1)
     }
 
     #[inline]
-    fn merge(&mut self, other: Self) {
-        *self = other.max(*self);
+    pub fn is_known(self) -> bool {
+        self != Self::UNKNOWN
+    }
+
+    #[inline]
+    pub fn tighten(&mut self, other: Self) {
+        self.0 = self.0.max(other.0);
     }
 }
 
-impl From<Option<u64>> for Most {
-    #[inline]
-    fn from(value: Option<u64>) -> Self {
-        Self(value.map_or(0, |value| value.saturating_add(1)))
-    }
+/// What a figure stands for. Times are in milliseconds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fact {
+    Limit,
+    Remaining,
+    /// The units that a bucket gains in each window.
+    FillRate,
+    Used,
+    ResetAfter,
+    /// Since the Unix epoch.
+    ResetAt,
+    Window,
 }
 
-/// The least number seen, if any. None orders last.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Least(u64);
-
-impl Default for Least {
+impl Fact {
     #[inline]
-    fn default() -> Self {
-        Self(u64::MAX)
-    }
-}
-
-impl Least {
-    #[inline]
-    pub fn note(&mut self, value: u64) {
-        self.0 = self.0.min(value).min(u64::MAX - 1);
-    }
-
-    #[inline]
-    pub fn get(self) -> Option<u64> {
-        (self != Self::default()).then_some(self.0)
-    }
-
-    #[inline]
-    fn merge(&mut self, other: Self) {
-        *self = other.min(*self);
-    }
-}
-
-/// The longest wait seen, of each kind, in milliseconds.
-#[derive(Clone, Copy, Default)]
-pub struct Longest {
-    pub relative: Most,
-    pub absolute: Most,
-}
-
-impl Longest {
-    #[inline]
-    pub fn note(&mut self, wait: Millis) {
-        match wait {
-            Millis::For(millis) => self.relative.note(millis),
-            Millis::Until(millis) => self.absolute.note(millis),
+    pub fn of_reset(reset: Millis) -> (Self, u64) {
+        match reset {
+            Millis::For(millis) => (Self::ResetAfter, millis),
+            Millis::Until(millis) => (Self::ResetAt, millis),
         }
     }
-
-    /// The absolute wait as a delay, if `now` is known.
-    #[inline]
-    pub fn measured_from(self, now: impl FnOnce() -> Option<u64>) -> Most {
-        self.absolute.get().and_then(|until| Some(until.saturating_sub(now()?))).into()
-    }
 }
 
-/// Differing duplicates leave the smallest count and the longest wait.
 #[derive(Clone, Copy)]
 pub struct Tally {
     pub id: QuotaId,
     pub unit: Unit,
-    pub limit: Least,
-    pub remaining: Least,
-    pub used: Most,
-    pub reset: Longest,
-    /// In milliseconds.
-    pub window: Most,
-    /// The units that a bucket gains in each `window`.
-    pub fill_rate: Least,
+    figures: [Figure; Fact::Window as usize + 1],
 }
 
 impl Tally {
     #[inline]
     pub fn new(id: QuotaId) -> Self {
-        Self {
-            id,
-            unit: id.unit,
-            limit: Least::default(),
-            remaining: Least::default(),
-            used: Most::default(),
-            reset: Longest::default(),
-            window: Most::default(),
-            fill_rate: Least::default(),
-        }
+        Self { id, unit: id.unit, figures: Default::default() }
+    }
+
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn note(&mut self, fact: Fact, number: u64) {
+        self[fact].tighten(match fact {
+            Fact::Limit | Fact::Remaining | Fact::FillRate => Figure::allowance(number),
+            Fact::Window if number == 0 => Figure::UNKNOWN,
+            _ => Figure::burden(number),
+        });
     }
 
     #[inline]
-    pub fn note_count(&mut self, role: Role, count: u64) {
-        match role {
-            Role::Limit => self.limit.note(count),
-            Role::Remaining => self.remaining.note(count),
-            Role::Used | Role::Usage => self.used.note(count),
-            Role::FillRate => self.fill_rate.note(count),
-            _ => {}
-        }
+    pub fn note_reset(&mut self, reset: Millis) {
+        let (fact, millis) = Fact::of_reset(reset);
+        self.note(fact, millis);
     }
 
-    /// A window of no length is no window.
     #[inline]
-    pub fn note_window(&mut self, millis: u64) {
-        if millis > 0 {
-            self.window.note(millis);
-        }
-    }
-
     pub fn merge(&mut self, other: &Self) {
-        self.limit.merge(other.limit);
-        self.remaining.merge(other.remaining);
-        self.reset.relative.merge(other.reset.relative);
-        self.reset.absolute.merge(other.reset.absolute);
-        self.window.merge(other.window);
+        if other.unit != Unit::Requests {
+            self.unit = other.unit;
+        }
+        self.figures
+            .iter_mut()
+            .zip(&other.figures)
+            .for_each(|(ours, theirs)| ours.tighten(*theirs));
     }
 
     /// Works out what the stated numbers imply.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn complete(&mut self) {
-        match (self.limit.get(), self.remaining.get(), self.used.get()) {
-            (Some(limit), None, Some(used)) => self.remaining.note(limit.saturating_sub(used)),
-            (None, Some(left), Some(used)) => self.limit.note(left.saturating_add(used)),
-            _ => {}
+        if let Some(used) = self[Fact::Used].as_burden() {
+            match (self[Fact::Limit].as_allowance(), self[Fact::Remaining].as_allowance()) {
+                (Some(limit), None) => self.note(Fact::Remaining, limit.saturating_sub(used)),
+                (None, Some(left)) => self.note(Fact::Limit, left.saturating_add(used)),
+                _ => {}
+            }
         }
-        if let Some(fill_rate) = self.fill_rate.get() {
+        if let Some(fill_rate) = self[Fact::FillRate].as_allowance() {
             self.stretch_window(fill_rate);
         }
     }
@@ -156,25 +130,36 @@ impl Tally {
     /// Makes the window the time to refill the whole bucket, so that limit per window is the rate.
     #[cold]
     fn stretch_window(&mut self, fill_rate: u64) {
-        let interval = core::mem::take(&mut self.window).get();
-        if let (Some(interval), Some(limit), 1..) = (interval, self.limit.get(), fill_rate) {
-            self.note_window(interval.saturating_mul(limit).div_ceil(fill_rate));
+        let interval = core::mem::take(&mut self[Fact::Window]).as_burden();
+        let limit = self[Fact::Limit].as_allowance();
+        if let (Some(interval), Some(limit), 1..) = (interval, limit, fill_rate) {
+            self.note(Fact::Window, interval.saturating_mul(limit).div_ceil(fill_rate));
         }
     }
 
-    /// The most that can be left, going by what is known so far.
-    pub fn headroom(&self) -> Least {
-        let mut completed = *self;
-        completed.complete();
-        completed.remaining.min(completed.limit)
+    /// Greater for less left, going by what is known so far, and then for a later reset.
+    #[inline(never)]
+    pub fn tightness(mut self) -> [Figure; 2] {
+        self.complete();
+        [
+            self[Fact::Remaining].max(self[Fact::Limit]),
+            self[Fact::ResetAfter].max(self[Fact::ResetAt]),
+        ]
     }
+}
+
+impl Index<Fact> for Tally {
+    type Output = Figure;
 
     #[inline]
-    pub fn to_quota(self, now: impl FnOnce() -> Option<u64>) -> ServerQuota {
-        // A relative reset needs no clock and is the finer of the two.
-        let Longest { relative, .. } = self.reset;
-        let reset = if relative.get().is_some() { relative } else { self.reset.measured_from(now) };
-        let Self { unit, limit, remaining, window, .. } = self;
-        ServerQuota { unit, limit, remaining, reset, window }
+    fn index(&self, fact: Fact) -> &Figure {
+        &self.figures[fact as usize]
+    }
+}
+
+impl IndexMut<Fact> for Tally {
+    #[inline]
+    fn index_mut(&mut self, fact: Fact) -> &mut Figure {
+        &mut self.figures[fact as usize]
     }
 }

@@ -111,13 +111,13 @@ impl<'a> Headers<'a> {
     /// Writes `Name: value\r\n` lines to the start of `buffer` and returns their length.
     ///
     /// 128 bytes are enough for the default dialect.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn write_to(&self, buffer: &mut [u8]) -> Result<usize, BufferTooSmall> {
         fill(buffer, |out| self.each_field(&mut Lines(out)))
     }
 
     /// The one list of each dialect's fields. Every form of output goes through it.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn each_field(&self, out: &mut impl FieldSink<'a>) -> Option<()> {
         let integer = |number| Value(Form::Integer(number));
         if let Some(counts) = self.counts {

@@ -18,22 +18,35 @@ impl core::error::Error for BufferTooSmall {}
 pub trait Sink {
     fn put(&mut self, text: &[u8]) -> Option<()>;
 
+    /// Lends the sink to a function that is not inlined, in a way that lets it stay in registers.
+    #[inline(always)]
+    fn lend(&mut self, write: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+        write(self)
+    }
+
     /// Each length has its own arm, so that its copy is a move or two instead of a call.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn number(&mut self, number: u64) -> Option<()> {
         match number {
+            _ if cfg!(target_os = "none") => self.put(long_digits(number, &mut [0; 20])),
             0..10 => self.put(&digits::<1>(number)),
             10..100 => self.put(&digits::<2>(number)),
             100..1000 => self.put(&digits::<3>(number)),
             1000..10_000 => self.put(&digits::<4>(number)),
-            _ => self.long_number(number),
+            _ => self.put(long_digits(number, &mut [0; 20])),
         }
     }
+}
 
-    fn long_number(&mut self, number: u64) -> Option<()> {
-        self.number(number / 10_000)?;
-        self.put(&digits::<4>(number % 10_000))
+fn long_digits(mut number: u64, room: &mut [u8; 20]) -> &[u8] {
+    let mut start = room.len();
+    for place in room.iter_mut().rev() {
+        (*place, number, start) = (b'0' + (number % 10) as u8, number / 10, start - 1);
+        if number == 0 {
+            break;
+        }
     }
+    room.get(start..).unwrap_or_default()
 }
 
 /// A number below 10,000, padded with zeros.
@@ -54,17 +67,26 @@ pub const fn digits<const N: usize>(number: u64) -> [u8; N] {
 pub struct Free<'a>(&'a mut [u8]);
 
 impl Sink for Free<'_> {
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn put(&mut self, text: &[u8]) -> Option<()> {
         let (place, rest) = mem::take(&mut self.0).split_at_mut_checked(text.len())?;
         place.iter_mut().zip(text).for_each(|(to, from)| *to = *from);
         self.0 = rest;
         Some(())
     }
+
+    #[inline(always)]
+    fn lend(&mut self, write: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+        let mut lent = Self(mem::take(&mut self.0));
+        write(&mut lent)?;
+        self.0 = lent.0;
+        Some(())
+    }
 }
 
 /// Runs `write` on `buffer` and counts the bytes written.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn fill(
     buffer: &mut [u8],
     write: impl FnOnce(&mut Free<'_>) -> Option<()>,

@@ -32,12 +32,12 @@ impl Value<'_> {
         fill(buffer, |out| self.write(out))
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(in crate::headers) fn write(&self, out: &mut impl Sink) -> Option<()> {
-        match &self.0 {
-            Form::Integer(number) => out.number(*number),
-            Form::State(headers, counts) => state(headers, *counts, out),
-            Form::Policy(headers, counts) => policy(headers, *counts, out),
+        match self.0 {
+            Form::Integer(number) => out.number(number),
+            Form::State(headers, counts) => out.lend(|out| state(&headers, counts, out)),
+            Form::Policy(headers, counts) => out.lend(|out| policy(&headers, counts, out)),
         }
     }
 }
@@ -132,7 +132,7 @@ fn name(headers: &Headers<'_>, index: usize, out: &mut impl Sink) -> Option<()> 
     out.put(b"\"")
 }
 
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn parameter(out: &mut impl Sink, key: &[u8], number: u64) -> Option<()> {
     out.put(key)?;
     out.number(number)
