@@ -30,7 +30,7 @@ pub fn read_last(input: impl BufRead) -> Result<Head> {
 }
 
 fn status_of(line: &str) -> Option<u16> {
-    let mut words = line.trim_start_matches('\u{feff}').split_whitespace();
+    let mut words = line.split_whitespace();
     words.next()?.get(..5).filter(|start| start.eq_ignore_ascii_case("HTTP/"))?;
     words.next()?.parse().ok().filter(|status| (100..1000).contains(status))
 }
@@ -48,7 +48,9 @@ impl<R: BufRead> Lines<R> {
         let len = (&mut self.input).take(self.budget).read_until(b'\n', &mut line)?;
         self.budget -= len as u64;
         self.number += 1;
-        Ok((len > 0).then(|| String::from_utf8_lossy(&line).trim_end().to_owned()))
+        Ok((len > 0).then(|| {
+            String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end().to_owned()
+        }))
     }
 
     fn next_filled(&mut self) -> Result<Option<String>> {

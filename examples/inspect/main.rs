@@ -76,7 +76,8 @@ fn to_json(report: &Report) -> serde_json::Value {
 }
 
 fn explain(report: &Report, head: &Head) -> String {
-    let verdict = if report.is_refusal() { "refused by a rate limit" } else { "not a rate-limit refusal" };
+    let verdict =
+        if report.is_refusal() { "refused by a rate limit" } else { "not a rate-limit refusal" };
     let mut lines = vec![format!("Status {}: {verdict}.", report.status())];
     lines.extend(advice(report));
     if report.quotas().is_empty() {

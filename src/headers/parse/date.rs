@@ -9,24 +9,24 @@ use super::time::MILLIS_PER_SECOND;
 const MILLIS_PER_DAY: i64 = 86_400_000;
 
 /// From the epoch's weekday on.
-const WEEKDAYS: [[u8; 3]; 7] = [*b"thu", *b"fri", *b"sat", *b"sun", *b"mon", *b"tue", *b"wed"];
-const MONTHS: [[u8; 3]; 12] = [
+pub const WEEKDAYS: [[u8; 3]; 7] = [*b"thu", *b"fri", *b"sat", *b"sun", *b"mon", *b"tue", *b"wed"];
+pub const MONTHS: [[u8; 3]; 12] = [
     *b"jan", *b"feb", *b"mar", *b"apr", *b"may", *b"jun", *b"jul", *b"aug", *b"sep", *b"oct",
     *b"nov", *b"dec",
 ];
 
 #[derive(Default)]
-struct Moment {
-    year: u32,
-    month: u32,
-    day: u32,
+pub struct Moment {
+    pub year: u32,
+    pub month: u32,
+    pub day: u32,
     /// From midnight in UTC, so it may be negative or more than a day.
-    millis: i32,
+    pub millis: i32,
 }
 
 impl Moment {
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    fn unix_millis(&self) -> Option<u64> {
+    pub fn unix_millis(&self) -> Option<u64> {
         let days = days_since_epoch(self.year, self.month, self.day)?;
         Some((i64::from(days) * MILLIS_PER_DAY + i64::from(self.millis)).try_into().unwrap_or(0))
     }
@@ -48,25 +48,6 @@ pub fn calendar_date(text: &mut Cursor<'_>) -> Option<u64> {
         }
     }
     *text = ahead;
-    moment.unix_millis()
-}
-
-/// Only the form that servers must send, whose fixed places make it quick to read.
-#[cfg(feature = "std")]
-#[inline]
-pub fn imf_fixdate(text: &[u8]) -> Option<u64> {
-    let text: &[u8; 29] = text.try_into().ok()?;
-    let [_, _, _, b',', b' ', _, _, b' ', _, _, _, b' ', _, _, _, _, b' ', ..] = text else {
-        return None;
-    };
-    let at = |place: usize| Cursor::new(&text[place..]);
-    name(&mut at(0), &WEEKDAYS).filter(|_| text.ends_with(b" GMT") && text[22] == b':')?;
-    let moment = Moment {
-        day: two_digits(&mut at(5))?,
-        month: name(&mut at(8), &MONTHS)? + 1,
-        year: four_digits(&mut at(12))?,
-        millis: time_of_day(&mut Cursor::new(&text[17..25]))?,
-    };
     moment.unix_millis()
 }
 
@@ -176,7 +157,7 @@ fn days_since_epoch(year: u32, month: u32, day: u32) -> Option<i32> {
         [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
     const DAYS_BEFORE_1970: i32 = 719_162;
 
-    let leap = year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
+    let leap = year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
     let days_in_first = |months: u32| {
         Some(u32::from(*DAYS_BEFORE_MONTH.get(months as usize)?) + u32::from(leap && months >= 2))
     };
@@ -188,7 +169,7 @@ fn days_since_epoch(year: u32, month: u32, day: u32) -> Option<i32> {
 
 /// Which of the lower-case `names` comes next, in any case.
 #[cfg_attr(not(target_os = "none"), inline(always))]
-fn name(text: &mut Cursor<'_>, names: &[[u8; 3]]) -> Option<u32> {
+pub fn name(text: &mut Cursor<'_>, names: &[[u8; 3]]) -> Option<u32> {
     let packed = |[a, b, c]: [u8; 3]| u32::from_le_bytes([a, b, c, 0]);
     let found = packed(text.take()?) | 0x20_2020;
     names.iter().position(|&name| packed(name) == found).map(|index| index as u32)

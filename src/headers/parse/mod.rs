@@ -16,14 +16,14 @@
 
 mod cursor;
 mod date;
+#[cfg(feature = "std")]
+pub(super) mod fixed;
 mod time;
 
 use core::time::Duration;
 
 pub(super) use cursor::{Cursor, Decimal, Members};
 pub(super) use date::calendar_date;
-#[cfg(feature = "std")]
-pub(super) use date::imf_fixdate;
 pub use time::TimeUnit;
 pub(super) use time::{MILLIS_PER_SECOND, Millis};
 

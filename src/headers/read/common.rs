@@ -7,10 +7,13 @@ use super::Notes;
 use super::lexicon::spells;
 use super::name::{Field, Role};
 use super::tally::{Fact, Figure};
-use crate::headers::parse::{Millis, TimeUnit, imf_fixdate, whole};
+use crate::headers::parse::{Millis, TimeUnit, fixed, whole};
 
-/// Each holds one count or time, or is a structured field, and names no window.
-const NAMES: [&str; 33] = [
+const NAMES: [&str; 35] = [
+    // These only start like rate-limit fields.
+    "x-request-id",
+    "strict-transport-security",
+    // `read` counts on these to name no window and to have the plain or IETF grammar.
     "ratelimit",
     "ratelimit-policy",
     "ratelimit-limit",
@@ -47,7 +50,7 @@ const NAMES: [&str; 33] = [
 ];
 
 /// Found by trial to give each of [`NAMES`] a slot of its own, which a test checks.
-const MULTIPLIER: u32 = 0x3a90_2931;
+const MULTIPLIER: u32 = 0x833a_a331;
 const SLOTS: usize = 128;
 
 static MEANINGS: LazyLock<[(&str, Option<Field>); SLOTS]> = LazyLock::new(|| {
@@ -64,7 +67,7 @@ static MEANINGS: LazyLock<[(&str, Option<Field>); SLOTS]> = LazyLock::new(|| {
 #[inline(always)]
 pub fn read(name: &[u8], value: &[u8], reset_unit: TimeUnit, notes: &mut Notes) -> Option<()> {
     if name.len() == 4 && spells(name, b"date") {
-        notes.signals.date.tighten(Figure::allowance(imf_fixdate(value)?));
+        notes.signals.date.tighten(Figure::allowance(fixed::imf_fixdate(value)?));
         return Some(());
     }
     let field = match meaning(name)? {
@@ -73,12 +76,12 @@ pub fn read(name: &[u8], value: &[u8], reset_unit: TimeUnit, notes: &mut Notes) 
         None => return Some(()),
     };
     let (fact, number) = if let Some(fact) = field.role.count() {
-        (fact, short_integer(value)?)
+        (fact, fixed::integer(value)?)
     } else if let Role::Reset | Role::ResetAfter = field.role {
         let unit = field.time_unit(reset_unit);
-        Fact::of_reset(match short_integer(value) {
+        Fact::of_reset(match fixed::integer(value) {
             Some(reset) => Millis::from_number(reset.into(), unit)?,
-            None => whole(value, |text| Millis::parse(text, unit))?,
+            None => other_reset(value, unit)?,
         })
     } else {
         return None;
@@ -87,21 +90,9 @@ pub fn read(name: &[u8], value: &[u8], reset_unit: TimeUnit, notes: &mut Notes) 
     Some(())
 }
 
-/// Nothing but digits, and too few to overflow.
-#[inline(always)]
-fn short_integer(value: &[u8]) -> Option<u64> {
-    let four = |digits: &[u8; 4]| {
-        let digits = u32::from_le_bytes(*digits) ^ 0x3030_3030;
-        let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8) & 0x00ff_00ff;
-        let all_below_ten = (digits.wrapping_add(0x7676_7676) | digits) & 0x8080_8080 == 0;
-        all_below_ten.then_some(u64::from(pairs.wrapping_mul(100 << 16 | 1) >> 16))
-    };
-    let (fours, rest) = Some(value).filter(|value| matches!(value.len(), 1..=18))?.as_chunks();
-    let number =
-        fours.iter().try_fold(0, |number, digits| Some(number * 10_000 + four(digits)?))?;
-    rest.iter().try_fold(number, |number, byte| {
-        byte.is_ascii_digit().then(|| number * 10 + u64::from(byte - b'0'))
-    })
+fn other_reset(value: &[u8], unit: TimeUnit) -> Option<Millis> {
+    let general = || whole(value, |text| Millis::parse(text, unit));
+    fixed::rfc_3339(value).map(Millis::Until).or_else(general)
 }
 
 /// What [`Field::named`] gives, if `name` is a common one.
@@ -115,7 +106,7 @@ pub fn meaning(name: &[u8]) -> Option<&'static Option<Field>> {
 fn slot(name: &[u8]) -> Option<usize> {
     let end = u32::from_le_bytes(*name.last_chunk()?) | 0x2020_2020;
     let middle = u32::from(name[name.len() / 2] | 0x20);
-    let hash = (end ^ middle << 8 ^ name.len() as u32).wrapping_mul(MULTIPLIER);
+    let hash = (end ^ (middle << 8) ^ name.len() as u32).wrapping_mul(MULTIPLIER);
     Some((hash >> (u32::BITS - SLOTS.ilog2())) as usize)
 }
 

@@ -12,10 +12,10 @@ pub fn is_dictionary(text: Cursor<'_>) -> bool {
     text.rest().iter().find(|byte| matches!(byte, b'=' | b';' | b'"')) == Some(&b'=')
 }
 
-/// `limit=100, remaining=50, reset=30`, or flattened, `total=100; remaining=99; resets=41`
-pub fn dictionary(text: &mut Cursor<'_>, flatten: bool, tally: &mut Tally) -> Result<(), Flaw> {
+/// `limit=100, remaining=50, reset=30`, or with `semicolons`, `total=100; remaining=99; resets=41`
+pub fn dictionary(text: &mut Cursor<'_>, semicolons: bool, tally: &mut Tally) -> Result<(), Flaw> {
     let mut members = Parameters::default();
-    members.read_dictionary(text, flatten).ok_or(Flaw::Syntax)?;
+    members.read_dictionary(text, semicolons).ok_or(Flaw::Syntax)?;
     state(&members, tally).ok_or(Flaw::Member)
 }
 
@@ -45,6 +45,7 @@ fn interpret(
             if let Item::Absent = parameters.reset {
                 parameters.reset = parameters.window;
             }
+            parameters.limit = Item::Absent;
             state(parameters, tally)
         }
         // `"default";q=100;w=60`

@@ -33,7 +33,7 @@ impl Ledger {
     }
 
     /// One tally for each quota, at most [`MAX_QUOTAS`] of them.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn settle(&mut self) -> &[Tally] {
         let mut may_overlap = false;
         if let [first, others @ ..] = self.0.as_slice() {

@@ -1,7 +1,9 @@
 //! Finds which of a fixed set of phrases starts a field name, in any letter case.
 
-/// Few enough to be cheap in flash, and enough that most foreign names find an empty bucket.
-const BUCKETS: usize = 128;
+/// With many, nearly every foreign name finds an empty one. Firmware would rather have the flash.
+const BUCKETS: usize = if cfg!(feature = "std") { 1024 } else { 32 };
+/// Any odd number works. This one keeps everyday names such as `content-type` in empty buckets.
+const MULTIPLIER: u32 = 0x6f33_8441;
 const END: u8 = u8::MAX;
 
 /// Lower-case phrases of three bytes or more, each with a meaning, hashed by how they start.
@@ -61,25 +63,54 @@ pub fn next_word(rest: &[u8]) -> Option<&[u8]> {
 
 #[inline]
 const fn bucket(name: &[u8]) -> Option<usize> {
-    let [a, b, c, ..] = *name else { return None };
-    let start = u32::from_le_bytes([a, b, c, 0]) | 0x20_2020;
-    Some((start.wrapping_mul(0x9e37_79b1) >> (u32::BITS - BUCKETS.ilog2())) as usize)
+    let start = match (name.first_chunk(), name) {
+        (Some(start), _) => u32::from_le_bytes(*start),
+        (None, &[a, b, c]) => three_letter_word([a, b, c]),
+        _ => return None,
+    } | 0x2020_2020;
+    Some((start.wrapping_mul(MULTIPLIER) >> (u32::BITS - BUCKETS.ilog2())) as usize)
+}
+
+/// Apart and cold, or the compiler loads every name a byte at a time to share this code.
+#[cold]
+#[inline(never)]
+const fn three_letter_word([a, b, c]: [u8; 3]) -> u32 {
+    u32::from_le_bytes([a, b, c, b'-'])
 }
 
 /// Compares with a lower-case `phrase` of the same length.
 #[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn spells(text: &[u8], phrase: &[u8]) -> bool {
-    // Only letters have bit 6 set, and bit 5 is their case.
-    let differing = |text: &[u8; 8], phrase: &[u8; 8]| {
-        let (text, phrase) = (u64::from_ne_bytes(*text), u64::from_ne_bytes(*phrase));
-        (text | (phrase & 0x4040_4040_4040_4040) >> 1) ^ phrase
-    };
-    match (text.last_chunk(), phrase.last_chunk()) {
-        (Some(text_end), Some(phrase_end)) if usize::BITS >= 64 => {
-            let mut chunks = text.as_chunks().0.iter().zip(phrase.as_chunks().0);
-            differing(text_end, phrase_end) == 0
-                && chunks.all(|(text, phrase)| differing(text, phrase) == 0)
-        }
-        _ => text.iter().zip(phrase).all(|(&text, &phrase)| text | (phrase & 0x40) >> 1 == phrase),
+    match text.len() {
+        16..=48 if usize::BITS >= 64 => spells_by::<16>(text, phrase),
+        8..16 if usize::BITS >= 64 => spells_by::<8>(text, phrase),
+        _ => text.iter().zip(phrase).all(|(&text, &phrase)| difference(text, phrase) == 0),
     }
+}
+
+/// Covers a text of `N` to `3 * N` bytes with three overlapping blocks, each a vector operation.
+#[inline(always)]
+fn spells_by<const N: usize>(text: &[u8], phrase: &[u8]) -> bool {
+    same_block::<N>(text, phrase, 0)
+        && same_block::<N>(text, phrase, text.len() - N)
+        && (text.len() <= 2 * N || same_block::<N>(text, phrase, N))
+}
+
+#[inline(always)]
+fn same_block<const N: usize>(text: &[u8], phrase: &[u8], start: usize) -> bool {
+    let place = start..start + N;
+    let (Some(text), Some(phrase)) = (text.get(place.clone()), phrase.get(place)) else {
+        return false;
+    };
+    let mut differences = [0; N];
+    for place in 0..N {
+        differences[place] = difference(text[place], phrase[place]);
+    }
+    differences == [0; N]
+}
+
+#[inline(always)]
+fn difference(text: u8, phrase: u8) -> u8 {
+    // Only letters have bit 6 set, and bit 5 is their case.
+    (text | (phrase & 0x40) >> 1) ^ phrase
 }

@@ -94,7 +94,7 @@ impl Reader {
     }
 
     /// Returns `None` for a malformed value.
-    #[inline]
+    #[inline(always)]
     fn note(&self, name: &[u8], value: &[u8], notes: &mut Notes) -> Option<()> {
         #[cfg(feature = "std")]
         if common::read(name, value, self.reset_unit, notes).is_some() {
@@ -118,7 +118,7 @@ impl Reader {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn conclude(&self, Notes { signals, ledger }: &mut Notes, report: &mut Report) {
         let mut until = |time: Figure| {
             let Some(time) = time.as_burden() else { return Figure::UNKNOWN };

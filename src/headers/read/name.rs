@@ -158,8 +158,10 @@ impl QuotaId {
     /// Labels are compared without regard to case.
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn labelled(self, label: &[u8]) -> Self {
-        let add = |key: Key, byte: &u8| key.with(byte.to_ascii_lowercase().into());
-        Self { key: label.iter().fold(self.key, add), ..self }
+        let word = |bytes: &[u8]| {
+            bytes.iter().fold(0, |word, byte| (word << 8) | u32::from(byte.to_ascii_lowercase()))
+        };
+        Self { key: label.chunks(4).map(word).fold(self.key, Key::with), ..self }
     }
 }
 

@@ -24,7 +24,7 @@ impl QuotaField {
         let mut outcome = Some(());
         while let Some(column) = members.upcoming() {
             let mut tally = Tally::new(self.id);
-            let flaw = self.read_member(&mut members.text, reset_unit, &mut tally).err();
+            let flaw = self.read_member(&mut members.text, column, reset_unit, &mut tally).err();
             if flaw == Some(Flaw::Syntax) {
                 return None;
             }
@@ -53,6 +53,7 @@ impl QuotaField {
     fn read_member(
         &self,
         text: &mut Cursor<'_>,
+        column: u8,
         reset_unit: TimeUnit,
         tally: &mut Tally,
     ) -> Result<(), Flaw> {
@@ -60,7 +61,7 @@ impl QuotaField {
             (_, Grammar::UsedOfLimit) => used_of_limit(text, tally),
             (role, Grammar::PerWindow) => per_window(text, role, tally),
             (Role::All, Grammar::Dictionary) => return ietf::dictionary(text, true, tally),
-            (Role::All, _) if ietf::is_dictionary(*text) => {
+            (Role::All, _) if column == 0 && ietf::is_dictionary(*text) => {
                 tally.id = QuotaId::new(Family::DICTIONARY);
                 return ietf::dictionary(text, false, tally);
             }

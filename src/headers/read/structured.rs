@@ -34,43 +34,47 @@ impl<'a> Parameters<'a> {
     pub fn read(&mut self, text: &mut Cursor<'a>) -> Option<()> {
         while text.skip(b';') {
             text.take_while(|byte| byte == b' ');
-            self.read_pair(text, bare_item)?;
+            let key = key(text)?;
+            let value = if text.skip(b'=') { bare_item(text)? } else { Item::Other };
+            *match key {
+                b"q" => &mut self.limit,
+                b"r" | b"a" => &mut self.remaining,
+                b"t" => &mut self.reset,
+                b"w" | b"window" => &mut self.window,
+                b"qu" => &mut self.unit,
+                _ => continue,
+            } = value;
         }
         Some(())
     }
 
-    /// Reads a whole dictionary. Its members' parameters count as members if `flatten`.
-    pub fn read_dictionary(&mut self, text: &mut Cursor<'a>, flatten: bool) -> Option<()> {
+    /// Reads a whole dictionary. With `semicolons`, those part members too.
+    pub fn read_dictionary(&mut self, text: &mut Cursor<'a>, semicolons: bool) -> Option<()> {
         loop {
-            self.read_pair(text, member)?;
-            if flatten { self.read(text) } else { skip_parameters(text) }?;
+            let key = key(text)?;
+            let value = if text.skip(b'=') { member(text)? } else { Item::Other };
+            if key == b"limit" || (semicolons && key == b"total") {
+                self.limit = value;
+            } else if key == b"remaining" {
+                self.remaining = value;
+            } else if key == b"reset" || (semicolons && key == b"resets") {
+                self.reset = value;
+            }
+            if !semicolons {
+                skip_parameters(text)?;
+            }
             if text.is_empty() {
                 return Some(());
             }
-            text.separator(b',')?;
+            text.separator(if semicolons { b';' } else { b',' })?;
         }
     }
+}
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    fn read_pair(
-        &mut self,
-        text: &mut Cursor<'a>,
-        value: fn(&mut Cursor<'a>) -> Option<Item<'a>>,
-    ) -> Option<()> {
-        text.peek().filter(|byte| matches!(byte, b'a'..=b'z' | b'*'))?;
-        let key =
-            text.take_while(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' | b'.' | b'*'));
-        let value = if text.skip(b'=') { value(text)? } else { Item::Other };
-        *match key {
-            _ if key == b"q" || key == b"limit" || key == b"total" => &mut self.limit,
-            _ if key == b"r" || key == b"a" || key == b"remaining" => &mut self.remaining,
-            _ if key == b"t" || key == b"reset" || key == b"resets" => &mut self.reset,
-            _ if key == b"w" || key == b"window" => &mut self.window,
-            _ if key == b"qu" => &mut self.unit,
-            _ => return Some(()),
-        } = value;
-        Some(())
-    }
+#[inline]
+fn key<'a>(text: &mut Cursor<'a>) -> Option<&'a [u8]> {
+    text.peek().filter(|byte| matches!(byte, b'a'..=b'z' | b'*'))?;
+    Some(text.take_while(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' | b'.' | b'*')))
 }
 
 pub fn skip_parameters(text: &mut Cursor<'_>) -> Option<()> {
@@ -146,7 +150,8 @@ fn string<'a>(text: &mut Cursor<'a>) -> Option<&'a [u8]> {
 fn skip_rare_item(text: &mut Cursor<'_>) -> Option<()> {
     match text.take()? {
         [b':'] => {
-            text.take_while(|b| b.is_ascii_alphanumeric() || matches!(b, b'+' | b'/' | b'='));
+            text.take_while(|b| b.is_ascii_alphanumeric() || matches!(b, b'+' | b'/'));
+            text.take_while(|byte| byte == b'=');
             text.expect(b':')
         }
         [b'?'] => text.take_if(|byte| matches!(byte, b'0' | b'1')).map(drop),
@@ -156,8 +161,14 @@ fn skip_rare_item(text: &mut Cursor<'_>) -> Option<()> {
         }
         [b'%'] => {
             text.expect(b'"')?;
-            text.take_while(|byte| matches!(byte, b' '..=b'~') && byte != b'"');
-            text.expect(b'"')
+            let is_hex = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+            loop {
+                match text.take_if(|byte| matches!(byte, b' '..=b'~'))? {
+                    b'"' => return Some(()),
+                    b'%' => text.take_if(is_hex).and_then(|_| text.take_if(is_hex)).map(drop)?,
+                    _ => {}
+                }
+            }
         }
         _ => None,
     }
