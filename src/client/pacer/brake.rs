@@ -1,18 +1,16 @@
 //! Stops every worker after a refusal, and lets them back gradually.
 
-use core::time::Duration;
-
 use super::flights::{Flight, Flights};
 use super::hold::Hold;
+use super::nanos::{SECOND, after};
 use crate::Instant;
-use crate::client::{Backoff, Jitter};
 
 /// How far a documented quota alone opens things up at once. An earlier run may have spent it, and
 /// this many refusals get no key suspended.
 const DOCUMENTED_PLACES: u64 = 8;
-/// Pauses for a server that names no wait, or refuses the probe: seven probes in the first minute.
-const PAUSES: Backoff =
-    Backoff::exponential(Duration::from_secs(1), Duration::from_secs(60)).jitter(Jitter::None);
+/// Pauses double for a server that names no wait or refuses the probe: six probes in a minute.
+const FIRST_PAUSE: u64 = SECOND;
+const LONGEST_PAUSE: u64 = 60 * SECOND;
 /// Failures in a row that mean an outage. More than one request's default attempts, and rare by
 /// chance even when a tenth of all requests fail.
 const OUTAGE: u32 = 5;
@@ -33,8 +31,8 @@ pub(super) struct Brake {
     pub resume_at: Instant,
     /// Requests numbered below this left before the last stop, so they say nothing new.
     stopped_at: u64,
-    /// Stops since a request last got through.
-    stops: u32,
+    /// The next pause, which grows until a request gets through.
+    pause: u64,
     failures: u32,
     /// Answers still needed to trust that the last stop is over.
     probation: u32,
@@ -47,7 +45,7 @@ impl Brake {
     pub const NEW: Self = Self {
         resume_at: Instant::ZERO,
         stopped_at: 0,
-        stops: 0,
+        pause: FIRST_PAUSE,
         failures: 0,
         probation: 0,
         guided: 0,
@@ -57,7 +55,7 @@ impl Brake {
     /// How many requests may be underway, and so be refused at once. Blind, that is 5 after 60
     /// answers, 12 after 120 and 93 after 500: a small quota is met gently, and a large one soon.
     fn places(&self) -> u64 {
-        1 + self.guided + self.blind / 16 + self.blind.saturating_mul(self.blind) / 4096
+        1 + self.guided + self.blind / 16 + self.blind.min(u32::MAX.into()).pow(2) / 4096
     }
 
     pub fn hold(&self, now: Instant, flights: &Flights) -> Hold {
@@ -86,24 +84,23 @@ impl Brake {
         (self.guided, self.blind) = (0, 0);
     }
 
-    pub fn refused(&mut self, now: Instant, flight: &Flight, flights: &Flights, wait: Duration) {
-        let mut wait = wait;
+    pub fn refused(&mut self, now: Instant, flight: &Flight, flights: &Flights, mut wait: u64) {
         if self.is_news(flight) {
             // A named wait is believed once. After that the pauses grow, whatever the server says.
-            if self.stops > 0 || wait.is_zero() {
-                wait = wait.max(PAUSES.delay(self.stops, 0));
+            if self.pause > FIRST_PAUSE || wait == 0 {
+                wait = wait.max(self.pause);
             }
-            self.stops = self.stops.saturating_add(1);
+            self.pause = LONGEST_PAUSE.min(self.pause * 2);
             (self.stopped_at, self.probation) = (flights.sent, PROBATION);
         }
-        self.pause_until(now + wait);
+        self.pause_until(after(now, wait));
     }
 
     /// Notes that the server was unavailable, without its asking for a wait.
     pub fn failed(&mut self, now: Instant, flight: &Flight, flights: &Flights) {
         self.failures = self.failures.saturating_add(1);
         if self.failures >= OUTAGE && self.is_news(flight) {
-            self.refused(now, flight, flights, Duration::ZERO);
+            self.refused(now, flight, flights, 0);
         }
     }
 
@@ -112,7 +109,7 @@ impl Brake {
         if !self.is_news(flight) {
             return;
         }
-        (self.stops, self.failures) = (0, 0);
+        (self.pause, self.failures) = (FIRST_PAUSE, 0);
         self.probation = self.probation.saturating_sub(1);
         // Places that go unused prove nothing about the server.
         if flights.in_flight() * 4 >= self.places() * 3 {

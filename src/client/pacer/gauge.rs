@@ -8,6 +8,7 @@ use core::time::Duration;
 
 use super::flights::{Flight, Flights, GENERATION};
 use super::hold::{Hold, first_step, tail};
+use super::nanos::{SECOND, after, of};
 use crate::Instant;
 use crate::client::Cost;
 use crate::headers::{Report, ServerQuota, Unit};
@@ -15,7 +16,7 @@ use crate::headers::{Report, ServerQuota, Unit};
 /// As many as a [`Report`] holds, and as many as a `u8` has bits.
 const GAUGES: usize = 8;
 /// Stands in for a reset that is missing, or zero because the server rounds down.
-const SHORTEST_GUESS: Duration = Duration::from_secs(1);
+const SHORTEST_GUESS: u64 = SECOND;
 /// With fewer requests than this in the tail, holding one back would waste too much of the quota.
 const FEWEST_TO_SPREAD: u64 = 3;
 /// Stop when other clients took a third of what is left between two of our requests: the next gap
@@ -135,7 +136,7 @@ impl Gauge {
         let mut remaining = quota.remaining().unwrap_or_default();
         let retry_after = report.retry_after().filter(|_| is_spent(quota, &flight.cost));
         let reset = quota.reset().or(retry_after).or(self.window).filter(|reset| !reset.is_zero());
-        let reset_at = now + reset.unwrap_or(SHORTEST_GUESS);
+        let reset_at = after(now, reset.map_or(SHORTEST_GUESS, of));
         self.limit = quota.limit().unwrap_or(self.limit.max(remaining));
 
         let in_tail = remaining <= tail(self.limit);
@@ -153,7 +154,7 @@ impl Gauge {
         }
         if let Some(wait) = retry_after.filter(|_| report.is_refusal()) {
             // It takes precedence, since a reset may be the time to a full refill.
-            (self.previous.reset_at, self.current.reset_at) = (now + wait, now + wait);
+            [self.previous.reset_at, self.current.reset_at] = [after(now, of(wait)); 2];
         }
         let reset_at = self.known().reset_at;
         let spreading = in_tail && now < self.spread_until;
@@ -164,7 +165,7 @@ impl Gauge {
         let known = self.known();
         let expected = known.left().saturating_sub(flight.cost.of(self.unit).into());
         let taken = expected.saturating_sub(remaining);
-        now < known.reset_at && taken.saturating_mul(RIVAL_MARGIN) >= remaining
+        now < known.reset_at && taken >= remaining.div_ceil(RIVAL_MARGIN)
     }
 }
 

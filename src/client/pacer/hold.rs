@@ -1,9 +1,7 @@
 //! What each part of the pacer can ask a request to wait for.
 
-use core::time::Duration;
-
+use super::nanos::{after, between};
 use crate::Instant;
-use crate::time::saturating_nanos;
 
 /// Why a request cannot go yet, weakest first, so that `max` combines holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,8 +29,5 @@ pub(super) const fn tail(limit: u64) -> u64 {
 
 /// The end of the first of `steps` equal steps from `start` to `end`.
 pub(super) fn first_step(start: Instant, end: Instant, steps: u64) -> Instant {
-    start
-        + Duration::from_nanos(
-            saturating_nanos(end.saturating_duration_since(start)) / steps.max(1),
-        )
+    after(start, between(start, end) / steps.max(1))
 }

@@ -6,6 +6,8 @@
 
 use super::flights::{Age, Flights, Underway};
 use super::hold::{Hold, first_step, tail};
+use super::nanos::after;
+use crate::algorithm::{GcraState, SlidingWindowState};
 use crate::client::Cost;
 use crate::headers::Unit;
 use crate::{Algorithm, Decision, Gcra, Instant, Quota, SlidingWindow};
@@ -13,24 +15,21 @@ use crate::{Algorithm, Decision, Gcra, Instant, Quota, SlidingWindow};
 /// Exact for the common 60 a minute, and within a 64th of any larger quota.
 const SLOTS: usize = 64;
 
-/// One member is always unlimited.
-type Rule = (SlidingWindow<SLOTS>, Gcra);
-
 /// A quota with a burst of its own is a token bucket. Any other is kept as a sliding window, which
 /// also satisfies a fixed window or a bucket of that size.
-const fn rule(quota: Quota) -> Rule {
-    if quota.burst() == quota.limit() {
-        (SlidingWindow::new(quota), Gcra::new(Quota::UNLIMITED))
-    } else {
-        (SlidingWindow::new(Quota::UNLIMITED), Gcra::new(quota))
-    }
+#[derive(Clone, Copy, Debug)]
+enum Rule {
+    Window(SlidingWindow<SLOTS>),
+    Bucket(Gcra),
 }
 
 #[derive(Debug)]
 pub(super) struct Ledger {
     unit: Unit,
+    quota: Quota,
     rule: Rule,
-    booked: <Rule as Algorithm>::State,
+    window: SlidingWindowState<SLOTS>,
+    bucket: GcraState,
     underway: Underway,
     /// Once the window is full, units return as they were spent and need no more spreading.
     saturated_until: Instant,
@@ -41,16 +40,23 @@ impl Ledger {
         let mut ledgers = [const {
             Self {
                 unit: Unit::Requests,
-                rule: rule(Quota::UNLIMITED),
-                booked: Rule::FRESH,
+                quota: Quota::ZERO,
+                rule: Rule::Window(SlidingWindow::new(Quota::ZERO)),
+                window: SlidingWindow::FRESH,
+                bucket: <Gcra>::FRESH,
                 underway: Underway::NONE,
                 saturated_until: Instant::ZERO,
             }
         }; QUOTAS];
         let mut index = 0;
         while index < QUOTAS {
-            ledgers[index].unit = quotas[index].0;
-            ledgers[index].rule = rule(quotas[index].1);
+            let (ledger, (unit, quota)) = (&mut ledgers[index], quotas[index]);
+            (ledger.unit, ledger.quota) = (unit, quota);
+            ledger.rule = if quota.burst() == quota.limit() {
+                Rule::Window(SlidingWindow::new(quota))
+            } else {
+                Rule::Bucket(Gcra::new(quota))
+            };
             index += 1;
         }
         ledgers
@@ -59,28 +65,31 @@ impl Ledger {
     /// The decision on `amount` more than is underway.
     #[inline(never)]
     fn assess(&self, now: Instant, amount: u64) -> Decision {
-        match self.underway.total().saturating_add(amount).try_into() {
-            Ok(total) => self.rule.assess(&self.booked, now, total),
-            Err(_) if self.largest().is_none() => Decision::UNLIMITED,
-            Err(_) => Decision::UNLIMITED.never(),
+        match (self.underway.total().saturating_add(amount).try_into(), &self.rule) {
+            _ if !self.is_limited() => Decision::UNLIMITED,
+            (Ok(total), Rule::Window(rule)) => rule.assess(&self.window, now, total),
+            (Ok(total), Rule::Bucket(rule)) => rule.assess(&self.bucket, now, total),
+            (Err(_), _) => Decision::UNLIMITED.never(),
         }
     }
 
     #[inline(never)]
     fn book(&mut self, now: Instant, amount: u64) {
-        self.rule.commit(&mut self.booked, now, amount.try_into().unwrap_or(u32::MAX));
+        let amount = amount.try_into().unwrap_or(u32::MAX);
+        match &self.rule {
+            Rule::Window(rule) => rule.commit(&mut self.window, now, amount),
+            Rule::Bucket(rule) => rule.commit(&mut self.bucket, now, amount),
+        }
+    }
+
+    pub fn is_limited(&self) -> bool {
+        !self.quota.is_unlimited()
     }
 
     /// The window's length in nanoseconds, unless this is a bucket or unlimited.
     pub fn window(&self) -> Option<u64> {
-        let quota = self.rule.0.quota();
-        (!quota.is_unlimited()).then_some(quota.period_nanos())
-    }
-
-    /// The most that one request may cost, unless the quota is unlimited.
-    pub fn largest(&self) -> Option<u32> {
-        let quotas = [self.rule.0.quota(), self.rule.1.quota()];
-        quotas.into_iter().find(|quota| !quota.is_unlimited()).map(Quota::burst)
+        let is_window = matches!(self.rule, Rule::Window(_)) && self.is_limited();
+        is_window.then_some(self.quota.period_nanos())
     }
 
     pub fn hold(&self, now: Instant, cost: &Cost, flights: &Flights) -> Hold {
@@ -89,25 +98,24 @@ impl Ledger {
             return Hold::None;
         }
         let decision = self.assess(now, cost.into());
-        match decision.retry_after() {
-            Some(wait) => Hold::Until(now + wait),
+        match decision.retry_nanos() {
+            Some(wait) => Hold::Until(after(now, wait)),
             None if decision.is_allowed() => {
                 let left = u64::from(decision.remaining().unwrap_or(u32::MAX)) + u64::from(cost);
                 self.spread(now, left, flights)
             }
-            None if self.largest() < Some(cost) => Hold::Forever,
+            None if self.quota.burst() < cost => Hold::Forever,
             None => Hold::ForAnswer,
         }
     }
 
     /// Spreads the last of a window over the time until more returns.
     fn spread(&self, now: Instant, left: u64, flights: &Flights) -> Hold {
-        let window = self.rule.0.quota();
-        if window.is_unlimited() || left > tail(window.limit().into()) || now < self.saturated_until
-        {
+        let in_tail = self.window().is_some() && left <= tail(self.quota.limit().into());
+        if !in_tail || now < self.saturated_until {
             return Hold::None;
         }
-        let more_at = now + self.assess(now, left + 1).retry_after().unwrap_or_default();
+        let more_at = after(now, self.assess(now, left + 1).retry_nanos().unwrap_or_default());
         let Some(steps) = left.checked_div(flights.last_cost.of(self.unit).into()) else {
             return Hold::None;
         };
@@ -118,7 +126,7 @@ impl Ledger {
         let cost = cost.of(self.unit).into();
         self.underway.add(cost);
         if !self.assess(now, cost).is_allowed() {
-            self.saturated_until = now + self.rule.0.quota().period();
+            self.saturated_until = after(now, self.quota.period_nanos());
         }
     }
 

@@ -5,6 +5,7 @@ mod flights;
 mod gauge;
 mod hold;
 mod ledger;
+mod nanos;
 mod rate;
 mod state;
 
@@ -43,8 +44,9 @@ use crate::{Clock, DefaultClock, Instant, Quota};
 #[derive(Debug)]
 pub struct Pacer<const QUOTAS: usize = 0, C = DefaultClock> {
     clock: C,
-    spacing: Duration,
-    state: Lock<State<[Ledger; QUOTAS]>>,
+    /// Nanoseconds.
+    spacing: u64,
+    state: Lock<State<QUOTAS>>,
 }
 
 #[cfg(feature = "std")]
@@ -67,7 +69,7 @@ impl<const QUOTAS: usize> Pacer<QUOTAS> {
 impl<const QUOTAS: usize, C: Clock> Pacer<QUOTAS, C> {
     /// A pacer for a bucket with these documented quotas, on your own clock.
     pub const fn with_clock(quotas: [(Unit, Quota); QUOTAS], clock: C) -> Self {
-        Self { clock, spacing: Duration::ZERO, state: Lock::new(State::new(Ledger::each(quotas))) }
+        Self { clock, spacing: 0, state: Lock::new(State::new(Ledger::each(quotas))) }
     }
 
     /// Keeps at least this long between one send and the next.
@@ -76,7 +78,7 @@ impl<const QUOTAS: usize, C: Clock> Pacer<QUOTAS, C> {
     /// one request per `spacing` instead, which counts from the response.
     #[must_use]
     pub const fn spacing(mut self, spacing: Duration) -> Self {
-        self.spacing = spacing;
+        self.spacing = nanos::of(spacing);
         self
     }
 
@@ -84,7 +86,7 @@ impl<const QUOTAS: usize, C: Clock> Pacer<QUOTAS, C> {
     pub fn ask(&self, cost: Cost) -> Turn<'_, QUOTAS, C> {
         match self.with(|state| state.ask(&cost, self.spacing)) {
             Ok(flight) => Turn::Go(Ticket { pacer: self, flight }),
-            Err(Delay::For(wait)) => Turn::Wait(wait),
+            Err(Delay::For(wait)) => Turn::Wait(Duration::from_nanos(wait)),
             Err(Delay::Forever) => Turn::Never,
         }
     }
@@ -102,10 +104,9 @@ impl<const QUOTAS: usize, C: Clock> Pacer<QUOTAS, C> {
         self.clock.now()
     }
 
-    fn with<R>(&self, act: impl FnOnce(&mut State) -> R) -> R {
+    fn with<R>(&self, act: impl FnOnce(&mut State<QUOTAS>) -> R) -> R {
         let now = self.now();
         self.state.with(|state| {
-            let state: &mut State = state;
             state.advance(now);
             act(state)
         })

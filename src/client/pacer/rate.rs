@@ -5,12 +5,9 @@
 //! its algorithm. We go a little slower than that, then speed up, gently at first, in case the
 //! estimate was low or the quota has grown.
 
-use core::time::Duration;
-
+use super::nanos::{SECOND, after, between};
 use crate::Instant;
-use crate::time::saturating_nanos;
 
-const SECOND: u64 = 1_000_000_000;
 /// Go slower than measured by one part in this many, to leave room for uneven latency.
 const MARGIN: u64 = 32;
 /// One part in this many is a real change of rate; estimates any closer agree.
@@ -42,7 +39,7 @@ impl Tally {
     }
 
     fn span(&self, end: Instant) -> u64 {
-        end.as_nanos().saturating_sub(self.since.as_nanos())
+        between(self.since, end)
     }
 
     fn interval(&self, end: Instant) -> u64 {
@@ -93,13 +90,13 @@ impl LearnedRate {
     pub fn sent(&mut self, now: Instant) {
         if self.is_known() {
             let late = Instant::from_nanos(now.as_nanos().saturating_sub(TIMER_SLACK));
-            self.next_at = self.next_at.max(late) + Duration::from_nanos(self.interval_at(now));
+            self.next_at = after(self.next_at.max(late), self.interval_at(now));
         }
     }
 
     fn interval_at(&self, now: Instant) -> u64 {
         const ONE: u64 = 16 * 16 * 16 * 16;
-        let elapsed = now.as_nanos().saturating_sub(self.learned_at.as_nanos());
+        let elapsed = between(self.learned_at, now);
         let sixteenths = (elapsed / (self.patience / 16).max(1)).min(1 << 20);
         self.interval.saturating_mul(ONE) / (ONE + sixteenths.pow(3))
     }
@@ -120,7 +117,7 @@ impl LearnedRate {
     /// Learns from the refusals, if any, whose wait proved to be over at `end`.
     pub fn reopened(&mut self, end: Instant) {
         let Some(refused_at) = self.refused_at.take() else { return };
-        let waited = saturating_nanos(end.saturating_duration_since(refused_at));
+        let waited = between(refused_at, end);
         self.window = self.window.max(waited);
         let span = self.whole.span(end);
         // Idle time makes either look slow. Too fast is the cheaper mistake: a refusal mends it.

@@ -1,4 +1,4 @@
-//! Joins the pacer's parts. Nothing here reads a clock or is generic.
+//! Joins the pacer's parts. Nothing here reads a clock.
 
 use core::time::Duration;
 
@@ -7,6 +7,7 @@ use super::flights::{Flight, Flights};
 use super::gauge::{Answer, Gauges, is_spent};
 use super::hold::Hold;
 use super::ledger::Ledger;
+use super::nanos::{after, between, of};
 use super::rate::LearnedRate;
 use crate::Instant;
 use crate::client::outcome::{is_throttled, named_wait};
@@ -15,32 +16,33 @@ use crate::headers::Report;
 
 /// The bounds on how soon to ask again while waiting for an answer: a timer's resolution, and a
 /// delay that nobody minds beside a round trip of seconds.
-const SHORTEST_POLL: Duration = Duration::from_millis(1);
-const LONGEST_POLL: Duration = Duration::from_millis(250);
+const SHORTEST_POLL: u64 = 1_000_000;
+const LONGEST_POLL: u64 = 250_000_000;
 
 /// Why a request may not go.
 pub(super) enum Delay {
-    For(Duration),
+    /// Nanoseconds.
+    For(u64),
     Forever,
 }
 
 #[derive(Debug)]
-pub(super) struct State<L: ?Sized = [Ledger]> {
+pub(super) struct State<const QUOTAS: usize> {
     /// The latest time seen, which a clock that steps back cannot undo.
     now: Instant,
-    round_trip: Duration,
+    round_trip: u64,
     flights: Flights,
     brake: Brake,
     rate: LearnedRate,
     gauges: Gauges,
-    ledgers: L,
+    ledgers: [Ledger; QUOTAS],
 }
 
-impl<const QUOTAS: usize> State<[Ledger; QUOTAS]> {
+impl<const QUOTAS: usize> State<QUOTAS> {
     pub const fn new(ledgers: [Ledger; QUOTAS]) -> Self {
         Self {
             now: Instant::ZERO,
-            round_trip: Duration::ZERO,
+            round_trip: 0,
             flights: Flights::NONE,
             brake: Brake::NEW,
             rate: LearnedRate::new(Instant::ZERO, 0),
@@ -48,9 +50,7 @@ impl<const QUOTAS: usize> State<[Ledger; QUOTAS]> {
             ledgers,
         }
     }
-}
 
-impl State {
     pub fn advance(&mut self, now: Instant) {
         self.now = self.now.max(now);
         // At most twice: by then nothing is underway.
@@ -59,26 +59,26 @@ impl State {
         }
     }
 
-    pub fn ask(&mut self, cost: &Cost, spacing: Duration) -> Result<Flight, Delay> {
+    pub fn ask(&mut self, cost: &Cost, spacing: u64) -> Result<Flight, Delay> {
         match self.hold(cost, spacing) {
             Hold::None => Ok(self.depart(cost)),
             Hold::ForAnswer => {
-                let silence = self.now.saturating_duration_since(self.flights.last_sent_at);
+                let silence = between(self.flights.last_sent_at, self.now);
                 let poll = self.round_trip.max(silence) / 4;
                 Err(Delay::For(poll.clamp(SHORTEST_POLL, LONGEST_POLL)))
             }
             // Time stands still there, so no wait would end.
-            Hold::Until(_) if self.now == Instant::MAX => Err(Delay::For(Duration::MAX)),
-            Hold::Until(time) => Err(Delay::For(time.saturating_duration_since(self.now))),
+            Hold::Until(_) if self.now == Instant::MAX => Err(Delay::For(u64::MAX)),
+            Hold::Until(time) => Err(Delay::For(between(self.now, time))),
             Hold::Forever => Err(Delay::Forever),
         }
     }
 
-    fn hold(&self, cost: &Cost, spacing: Duration) -> Hold {
+    fn hold(&self, cost: &Cost, spacing: u64) -> Hold {
         let Self { now, ref flights, .. } = *self;
         let mut hold = self.brake.hold(now, flights).max(self.gauges.hold(now, cost, flights));
         if flights.sent != 0 {
-            let spaced = flights.last_sent_at + spacing;
+            let spaced = after(flights.last_sent_at, spacing);
             hold = hold.max(Hold::until(spaced.max(self.rate.next_at), now));
         }
         self.ledgers.iter().fold(hold, |hold, ledger| hold.max(ledger.hold(now, cost, flights)))
@@ -99,7 +99,7 @@ impl State {
     }
 
     pub fn pause(&mut self, wait: Duration) {
-        self.brake.stop_until(self.now + wait, &self.flights);
+        self.brake.stop_until(after(self.now, of(wait)), &self.flights);
     }
 
     /// Ends `flight`. `fallback` is the pause after a refusal that names none.
@@ -119,7 +119,7 @@ impl State {
 
     fn read(&mut self, flight: &Flight, report: &Report, fallback: Option<Duration>) {
         let Self { now, ref flights, ref mut brake, ref mut rate, ref mut gauges, .. } = *self;
-        self.round_trip = now.saturating_duration_since(flight.sent_at);
+        self.round_trip = between(flight.sent_at, now);
         gauges.read(&Answer { now, flight, flights, report });
 
         if report.is_refusal() {
@@ -128,12 +128,7 @@ impl State {
             if is_throttled(report) && brake.is_news(flight) && !explained {
                 rate.refused(now);
             }
-            brake.refused(
-                now,
-                flight,
-                flights,
-                named_wait(report).or(fallback).unwrap_or_default(),
-            );
+            brake.refused(now, flight, flights, named_wait(report).or(fallback).map_or(0, of));
         } else if matches!(report.status(), 502..=504) {
             brake.failed(now, flight, flights);
         } else {
@@ -143,7 +138,7 @@ impl State {
             rate.accepted(now);
             let guide = if !gauges.is_empty() || rate.is_revised {
                 Guide::Server
-            } else if self.ledgers.iter().any(|ledger| ledger.largest().is_some()) {
+            } else if self.ledgers.iter().any(Ledger::is_limited) {
                 Guide::Documents
             } else {
                 Guide::Nothing
