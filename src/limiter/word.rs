@@ -11,15 +11,10 @@ mod native {
     use core::sync::atomic::Ordering::Relaxed;
 
     use crate::Algorithm;
-    use crate::sync::AtomicU64;
+    use crate::sync::{AtomicU64, stand_aside};
 
     /// The state has moved behind the lock, for good.
     const RETIRED: u64 = u64::MAX;
-
-    /// Spins after a lost race: first, and at most. A cache line takes about as long to
-    /// change cores as a dozen decisions, so retrying at once would halve everyone's speed.
-    const FIRST_PAUSE: u32 = 16;
-    const LONGEST_PAUSE: u32 = 128;
 
     #[derive(Debug)]
     pub(in crate::limiter) struct Word(AtomicU64);
@@ -40,7 +35,7 @@ mod native {
             change: impl Fn(&mut A::State) -> R,
         ) -> Option<R> {
             let packing = A::PACKING?;
-            let mut pause = FIRST_PAUSE;
+            let mut losses = 0u32;
             loop {
                 let before = self.0.load(Relaxed);
                 if before == RETIRED {
@@ -54,8 +49,12 @@ mod native {
                 {
                     return Some(output);
                 }
-                (0..pause).for_each(|_| core::hint::spin_loop());
-                pause = (pause * 2).min(LONGEST_PAUSE);
+                losses = losses.saturating_add(1);
+                // One loss is chance. A second means a crowd, so stand aside, but only once: a
+                // thread that kept doing so would always return to a cold cache, and starve.
+                if losses == 2 {
+                    stand_aside();
+                }
             }
         }
 
