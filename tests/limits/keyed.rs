@@ -162,8 +162,11 @@ fn a_flood_of_keys_forgives_nobody_and_disturbs_no_holder() {
     let crowded =
         (0..200_000u64).filter(|key| limiter.check_at(key, at(1), 1).is_crowded()).count();
     let occupancy = limiter.occupancy_at(at(1));
-    assert!(occupancy.is_crowded && occupancy.live_keys == occupancy.slots, "{occupancy:?}");
-    assert!((200_000 - occupancy.slots..199_000).contains(&crowded));
+    assert!(
+        occupancy.is_crowded && (1_000..=occupancy.slots).contains(&occupancy.live_keys),
+        "{occupancy:?}"
+    );
+    assert_eq!(crowded + occupancy.live_keys, 200_002);
 
     assert!(!limiter.check_at("throttled", at(2), 1).is_allowed());
     let modest = limiter.check_at("modest", at(2), 9);
@@ -226,6 +229,26 @@ fn a_late_reading_does_not_restart_a_key_whose_slot_was_reused() {
     let mut limiter = full(FixedWindow::new(Quota::per_minute(1)));
     (7..14u8).for_each(|key| assert!(limiter.key(key).at(at(60)).check().is_allowed()));
     assert_eq!(limiter.check_at(0u8, at(59), 1).taken_at(), Some(at(60)));
+}
+
+#[test]
+fn a_full_table_looks_for_room_again_within_ten_milliseconds() {
+    let mut limiter = full(FixedWindow::new(Quota::per_minute(1)));
+    assert!(limiter.key("late").at(at(1)).peek(1).is_crowded());
+    limiter.key(0u8).at(at(1)).reset();
+    assert!(limiter.key("late").at(Instant::from_millis(1_009)).peek(1).is_crowded());
+    assert!(!limiter.check_at("late", Instant::from_millis(1_010), 1).is_crowded());
+}
+
+#[test]
+fn keys_stay_limited_at_the_end_of_time() {
+    fn test<A: Algorithm + 'static>(rule: fn(Quota) -> A) {
+        let mut limiter = table(rule(Quota::per_minute(7)), 7);
+        let allowed =
+            (0..200).filter(|round| limiter.check_at(round % 10, Instant::MAX, 1).is_allowed());
+        assert_eq!(allowed.count(), 7 * 7 + 7, "seven slots and the overflow");
+    }
+    each_algorithm!(test);
 }
 
 #[test]

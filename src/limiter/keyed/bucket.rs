@@ -46,10 +46,12 @@ impl Tag {
         Self(self.hash() | (tier % Self::TIERS) as u64)
     }
 
+    #[inline]
     pub(super) fn is_inherited(self) -> bool {
         self.0 & Self::INHERITED != 0
     }
 
+    #[inline]
     pub(super) fn inherited(self) -> Self {
         Self(self.0 | Self::INHERITED)
     }
@@ -78,24 +80,37 @@ impl<S> Slots<S> {
         (slot < SLOTS).then_some(slot)
     }
 
+    #[inline]
     pub(super) fn note_inheritance(&mut self, idle_at: Instant) {
         self.inherited_until = self.inherited_until.max((idle_at.as_nanos() >> 31) as u32);
     }
 
     /// Whether other keys' units may still count in a copied state here. It errs by up to 2 s.
+    #[inline]
     pub(super) fn inheritance_counts(&self, now: Instant) -> bool {
         now.as_nanos() >> 31 <= u64::from(self.inherited_until)
     }
 
-    /// For a gate: the latest time at which a state that its shard dropped went idle.
-    /// A gate holds no keys, so this lives in place of a tag.
-    pub(super) fn floor(&self) -> Instant {
-        Instant::from_nanos(self.tags[0].0)
+    /// A gate's notes. It holds no keys, so they live in place of its tags.
+    #[inline]
+    pub(super) fn notes(&self) -> Notes {
+        let [floor, full_until, ..] = self.tags.map(|tag| Instant::from_nanos(tag.0));
+        Notes { floor, full_until }
     }
 
-    pub(super) fn raise_floor(&mut self, idle_at: Instant) {
-        self.tags[0] = Tag(self.floor().max(idle_at).as_nanos());
+    #[inline]
+    pub(super) fn set_notes(&mut self, notes: Notes) {
+        self.tags[0] = Tag(notes.floor.as_nanos());
+        self.tags[1] = Tag(notes.full_until.as_nanos());
     }
+}
+
+/// What a gate remembers about its shard.
+pub(super) struct Notes {
+    /// The latest time at which a state that the shard dropped went idle.
+    pub(super) floor: Instant,
+    /// A newcomer found no room, and until this time others need not look.
+    pub(super) full_until: Instant,
 }
 
 /// Room for seven keys. An array of them is a table that needs no allocator.

@@ -1,7 +1,7 @@
 use core::hash::Hash;
 
 use super::bucket::{Bucket, Heap};
-use super::table::Table;
+use super::table::{Table, is_live};
 use super::{Key, KeyedBuilder, Secret, SharedKeyedLimiter};
 use crate::{Algorithm, Clock, Decision, DefaultClock, Instant, Limit};
 
@@ -71,7 +71,8 @@ impl<A: Algorithm, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
 
     /// How full the table is at `now`. It looks at every slot, so keep it off the request path.
     pub fn occupancy_at(&self, now: Instant) -> Occupancy {
-        let is_live = |tier, state: &A::State| now < self.table.rules.get(tier).idle_at(state);
+        let is_live =
+            |tier, state: &A::State| is_live(self.table.rules.get(tier).idle_at(state), now);
         let (mut live_keys, mut is_crowded) = (0, false);
         self.table.for_each_key(self.storage.as_ref(), |tag, state| {
             live_keys += usize::from(is_live(tag.tier(), state))

@@ -5,6 +5,7 @@ use core::time::Duration;
 
 use super::KeyedLimiter;
 use super::bucket::{Bucket, Tag};
+use super::table::is_live;
 use crate::limiter::place::Tenancy;
 use crate::persist::{self, Decoder, FRAME_LEN, Kind, Persist, RestoreError, SaveError};
 use crate::{Clock, Instant};
@@ -48,7 +49,7 @@ impl<A: Persist, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
         out.word(self.table.layout.shards() as u64);
         let mut record = |label: u64, tier: usize, state: &A::State| {
             let rule = self.table.rules.get(tier);
-            if now < rule.idle_at(state) {
+            if is_live(rule.idle_at(state), now) {
                 out.word(label | tier as u64);
                 rule.encode(state, &mut out);
             }
@@ -120,7 +121,7 @@ impl<A: Persist, C, S: AsRef<[Bucket<A>]>> KeyedLimiter<A, C, S> {
         let mut spent_tiers = 0u128;
         self.each_record(records.clone(), |tier, holder, state| {
             let kept = match holder {
-                _ if self.table.rules.get(tier).idle_at(&state) <= now => true,
+                _ if !is_live(self.table.rules.get(tier).idle_at(&state), now) => true,
                 Holder::Shard(_) => same_shards,
                 Holder::Key(tag) => self.table.visit(
                     self.storage.as_ref(),

@@ -1,11 +1,21 @@
 //! Finding a key that is not simply at home, or room for it.
 
-use super::bucket::{Access, SLOTS, Slots, Tag};
-use super::table::Table;
+use core::hint::select_unpredictable;
+use core::time::Duration;
+
+use super::bucket::{Access, Notes, SLOTS, Slots, Tag};
+use super::table::{Table, is_live};
 use crate::limiter::place::{Tenancy, Visit};
 use crate::{Algorithm, Instant};
 
-/// A visit to a key that is not simply at home: displaced, changing tier, crowded or new.
+/// The longest that a shard which had no room is not searched again. Searching for
+/// every key of a flood would make a full table the slowest one.
+const LONGEST_FULL: Duration = Duration::from_millis(10);
+
+/// A visit to a key that is displaced, changing tier, crowded or new.
+///
+/// Each method's `buckets` are those after the last one that is held, and `skipped`
+/// is how many come before them.
 pub(super) struct Search<'a, A: 'static, Now, Operation> {
     pub(super) table: &'a Table<A>,
     pub(super) tag: Tag,
@@ -17,60 +27,55 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
     Search<'_, A, Now, Operation>
 {
     #[inline(never)]
-    pub(super) fn run(self, mut buckets: impl Access<A>) -> R {
-        // A key never moves, so finding it needs no gate. Only its absence does.
-        if let Ok(output) = self.find(&mut buckets, 0) {
-            return output;
-        }
+    pub(super) fn run(self, buckets: impl Access<A>) -> R {
         let layout = self.table.layout;
-        let settled = layout.gate(layout.shard(self.tag)).and_then(|index| {
-            buckets.open_with_rest(index, |gate, mut rest| match self.find(&mut rest, index + 1) {
-                Ok(output) => Some(output),
-                Err(displaced) => self.with_overflow(gate, rest, index + 1, displaced),
+        let output = layout.gate(layout.shard(self.tag)).and_then(|index| {
+            buckets.open_with_rest(index, |gate, mut buckets| {
+                self.find(&mut buckets, index + 1)
+                    .or_else(|| self.admit_newcomer(gate, buckets, index + 1))
             })
         });
-        settled.flatten().unwrap_or_else(|| self.without_storage())
+        output.flatten().unwrap_or_else(|| self.without_storage())
     }
 
     fn rule(&self) -> &A {
         self.table.rules.get(self.tag.tier())
     }
 
-    /// Visits the key if it has a slot. Otherwise says which of its probes hold
-    /// other keys of the same home. `buckets` starts `skipped` into the table.
-    fn find(&self, buckets: &mut impl Access<A>, skipped: usize) -> Result<R, u32> {
-        let layout = self.table.layout;
-        let (mut to_search, mut in_use) = (1u32, 0);
-        for (probe, index) in layout.probes(self.tag) {
-            if to_search >> probe == 0 {
-                break;
-            }
-            if to_search >> probe & 1 == 0 {
+    /// Visits the key if it has a slot. Otherwise forgets the probes that no longer hold a key of its home.
+    fn find(&self, buckets: &mut impl Access<A>, skipped: usize) -> Option<R> {
+        let (layout, home) = (self.table.layout, self.table.layout.home(self.tag));
+        let displaced = match buckets
+            .open(home - skipped, |slots| self.visit_in(slots).ok_or(slots.displaced))?
+        {
+            Ok(output) => return Some(output),
+            Err(displaced) => displaced,
+        };
+        let mut in_use = displaced;
+        for (probe, index) in
+            layout.probes(self.tag).take_while(|&(probe, _)| displaced >> probe != 0)
+        {
+            if displaced >> probe & 1 == 0 {
                 continue;
             }
             let found = buckets.open(index - skipped, |slots| {
-                let output = self.visit_in(slots);
-                if probe == 0 {
-                    to_search |= slots.displaced;
-                } else if output.is_none()
-                    && slots
-                        .find(|held| {
-                            held != Tag::EMPTY && layout.home(held) == layout.home(self.tag)
-                        })
-                        .is_some()
-                {
-                    in_use |= 1 << probe;
+                if slots.find(|held| held != Tag::EMPTY && layout.home(held) == home).is_none() {
+                    in_use &= !(1 << probe);
                 }
-                output
+                self.visit_in(slots)
             });
             if let Some(output) = found.flatten() {
-                return Ok(output);
+                return Some(output);
             }
         }
-        Err(in_use)
+        if in_use != displaced {
+            buckets.open(home - skipped, |slots| slots.displaced = in_use);
+        }
+        None
     }
 
     /// Visits the key if it is in this bucket, first moving it to the tier that was asked for.
+    #[inline]
     fn visit_in(&self, slots: &mut Slots<A::State>) -> Option<R> {
         let slot = slots.find(|held| held.hash() == self.tag.hash())?;
         let (rule, now) = (self.rule(), (self.now)());
@@ -79,96 +84,96 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
         if held.tier() != self.tag.tier() {
             rule.adopt(state, now, self.table.rules.get(held.tier()));
         }
-        let inherited = held.is_inherited() && inheritance_counts && now < rule.idle_at(state);
+        let inherited =
+            held.is_inherited() && inheritance_counts && is_live(rule.idle_at(state), now);
         *held = if inherited { self.tag.inherited() } else { self.tag };
-        let tenancy = if inherited { Tenancy::Inherited } else { Tenancy::Own };
-        Some((self.operation)(Visit { rule, state, now, tenancy }))
+        Some(self.operate(state, now, if inherited { Tenancy::Inherited } else { Tenancy::Own }))
     }
 
-    /// Serves a key that has no slot, from the gate of its shard.
-    fn with_overflow(
+    /// Serves a key that has no slot, with the overflow state of its tier in hand.
+    fn admit_newcomer(
         &self,
         gate: &mut Slots<A::State>,
-        mut rest: impl Access<A>,
+        buckets: impl Access<A>,
         skipped: usize,
-        displaced: u32,
     ) -> Option<R> {
-        // This key may have had a slot that was dropped as idle later than its reading says.
-        let now = (self.now)().max(gate.floor());
         let (head, slot) = (self.tag.tier() / SLOTS, self.tag.tier() % SLOTS);
-        let (output, dropped_idle_at) = match head.checked_sub(1) {
-            None => self.settle(gate.states.get_mut(slot)?, &mut rest, skipped, displaced, now),
-            Some(index) => rest.open_with_rest(index, |slots, mut rest| {
-                Some(self.settle(
-                    slots.states.get_mut(slot)?,
-                    &mut rest,
-                    skipped + head,
-                    displaced,
-                    now,
-                ))
+        let mut notes = gate.notes();
+        let output = match head.checked_sub(1) {
+            None => self.settle(&mut notes, gate.states.get_mut(slot)?, buckets, skipped),
+            Some(index) => buckets.open_with_rest(index, |slots, buckets| {
+                Some(self.settle(&mut notes, slots.states.get_mut(slot)?, buckets, skipped + head))
             })??,
         };
-        gate.raise_floor(dropped_idle_at);
+        gate.set_notes(notes);
         Some(output)
     }
 
-    /// Gives the key the first free slot among its probes, or else lets it draw on
-    /// `overflow`. Also returns when the state that it displaced went idle.
+    /// Gives the key the first free slot among its probes, or else lets it draw on `overflow`.
     fn settle(
         &self,
+        notes: &mut Notes,
         overflow: &mut A::State,
-        buckets: &mut impl Access<A>,
+        mut buckets: impl Access<A>,
         skipped: usize,
-        displaced: u32,
-        now: Instant,
-    ) -> (R, Instant) {
-        let layout = self.table.layout;
-        let placed = layout.probes(self.tag).find_map(|(probe, index)| {
-            let placed = buckets.open(index - skipped, |slots| {
-                if probe == 0 {
-                    slots.displaced = displaced;
-                }
-                self.place_in(slots, overflow, now)
-            });
-            Some((probe, placed??))
-        });
-        let Some((probe, outcome)) = placed else {
-            let visit =
-                Visit { rule: self.rule(), state: overflow, now, tenancy: Tenancy::Overflow };
-            return ((self.operation)(visit), Instant::ZERO);
-        };
-        if probe != 0 {
-            buckets.open(layout.home(self.tag) - skipped, |home| home.displaced |= 1 << probe);
+    ) -> R {
+        // This key may have had a slot that was dropped as idle later than its reading says.
+        let now = (self.now)().max(notes.floor);
+        if now < notes.full_until {
+            return self.operate(overflow, now, Tenancy::Overflow);
         }
-        outcome
+        let layout = self.table.layout;
+        let mut soonest_idle = Instant::MAX;
+        for (probe, index) in layout.probes(self.tag) {
+            let placed = buckets.open(index - skipped, |slots| {
+                let (slot, idle_at) = self.longest_idle(slots);
+                if is_live(idle_at, now) {
+                    soonest_idle = soonest_idle.min(idle_at);
+                    return None;
+                }
+                notes.floor = notes.floor.max(idle_at);
+                self.start_in(slots, slot, overflow, now)
+            });
+            if let Some(output) = placed.flatten() {
+                if probe != 0 {
+                    buckets
+                        .open(layout.home(self.tag) - skipped, |home| home.displaced |= 1 << probe);
+                }
+                return output;
+            }
+        }
+        notes.full_until = soonest_idle.min(now + LONGEST_FULL);
+        self.operate(overflow, now, Tenancy::Overflow)
     }
 
-    /// Starts the key in this bucket, if a slot is empty or idle.
-    fn place_in(
+    /// The slot that goes idle first, and when. An empty one always has.
+    #[inline]
+    fn longest_idle(&self, slots: &Slots<A::State>) -> (usize, Instant) {
+        if let Some(slot) = slots.find(|held| held == Tag::EMPTY) {
+            return (slot, Instant::ZERO);
+        }
+        let held = slots.tags.iter().zip(&slots.states);
+        let idle_times = held.map(|(held, state)| self.table.rules.get(held.tier()).idle_at(state));
+        idle_times.enumerate().fold((0, Instant::MAX), |first, next| {
+            select_unpredictable(next.1 < first.1, next, first)
+        })
+    }
+
+    /// Starts the key in a free slot, which stays free if the key then has nothing to remember.
+    fn start_in(
         &self,
         slots: &mut Slots<A::State>,
+        slot: usize,
         overflow: &A::State,
         now: Instant,
-    ) -> Option<(R, Instant)> {
-        let (slot, dropped_idle_at) = match slots.find(|held| held == Tag::EMPTY) {
-            Some(slot) => (slot, Instant::ZERO),
-            None => {
-                let held = slots.tags.iter().zip(&slots.states);
-                let idle_times =
-                    held.map(|(held, state)| self.table.rules.get(held.tier()).idle_at(state));
-                idle_times
-                    .enumerate()
-                    .min_by_key(|&(_, idle_at)| idle_at)
-                    .filter(|&(_, idle_at)| idle_at <= now)?
-            }
-        };
-        let rule = self.rule();
-        let overflow_idle_at = rule.idle_at(overflow);
-        let inherited = now < overflow_idle_at;
+    ) -> Option<R> {
+        let overflow_idle_at = self.rule().idle_at(overflow);
+        let inherited = is_live(overflow_idle_at, now);
         if inherited {
             slots.note_inheritance(overflow_idle_at);
         }
         let (held, state) = (slots.tags.get_mut(slot)?, slots.states.get_mut(slot)?);
+        *held = Tag::EMPTY;
         // The key may have drawn on the overflow state, and must not be forgiven that.
         let (tag, tenancy) = if inherited {
             state.clone_from(overflow);
@@ -177,12 +182,11 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
             *state = A::FRESH;
             (self.tag, Tenancy::Own)
         };
-        *held = Tag::EMPTY;
-        let output = (self.operation)(Visit { rule, state, now, tenancy });
-        if now < rule.idle_at(state) {
+        let output = self.operate(state, now, tenancy);
+        if is_live(self.rule().idle_at(state), now) {
             *held = tag;
         }
-        Some((output, dropped_idle_at))
+        Some(output)
     }
 
     /// Fails closed if the storage is shorter than when the table was built, as only
@@ -190,8 +194,14 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
     #[cold]
     #[inline(never)]
     fn without_storage(&self) -> R {
-        let (rule, now, mut state) = (self.rule(), (self.now)(), A::FRESH);
-        rule.commit(&mut state, now, u32::MAX);
-        (self.operation)(Visit { rule, state: &mut state, now, tenancy: Tenancy::Overflow })
+        let (now, mut state) = ((self.now)(), A::FRESH);
+        self.rule().commit(&mut state, now, u32::MAX);
+        self.operate(&mut state, now, Tenancy::Overflow)
+    }
+
+    /// One copy of the operation serves every path here.
+    #[inline(never)]
+    fn operate(&self, state: &mut A::State, now: Instant, tenancy: Tenancy) -> R {
+        (self.operation)(Visit { rule: self.rule(), state, now, tenancy })
     }
 }

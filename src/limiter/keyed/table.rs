@@ -13,6 +13,13 @@ use crate::{Algorithm, Decision, Instant};
 /// Keys hashed and fetched ahead in a batch: enough that the first has arrived when the last is sent for.
 const LOOKAHEAD: usize = 32;
 
+/// Whether a state that goes idle at `idle_at` still has to be kept. Later times
+/// saturate to the last instant, so a state that names it never goes idle.
+#[inline]
+pub(super) fn is_live(idle_at: Instant, now: Instant) -> bool {
+    now < idle_at || idle_at == Instant::MAX
+}
+
 /// All that a keyed limiter knows about its buckets.
 #[derive(Debug)]
 pub(super) struct Table<A: 'static> {
