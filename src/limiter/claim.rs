@@ -26,7 +26,7 @@ use crate::{Algorithm, Clock, Decision, Instant, Itemized, Member};
 pub struct Claim<P>(P);
 
 impl<L: Limit> Claim<Single<L>> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(limit: L, cost: u32) -> Self {
         Self(Single { limit, cost, read_at: None, taken_at: None })
     }
@@ -34,19 +34,19 @@ impl<L: Limit> Claim<Single<L>> {
 
 impl<P: Parts> Claim<P> {
     /// Adds another claim, on a different limiter or key. The combined decision follows [`Decision::and`].
-    #[inline]
+    #[inline(always)]
     pub fn and<Q: Parts>(self, other: Claim<Q>) -> Claim<(P, Q)> {
         Claim((self.0, other.0))
     }
 
     /// Takes every cost, or none. Each [`Suspension`](crate::Suspension) in the claim hears of a denial.
-    #[inline]
+    #[inline(always)]
     pub fn check(mut self) -> Decision {
         self.decide()
     }
 
     /// What [`check`](Self::check) would decide, with nothing taken.
-    #[inline]
+    #[inline(always)]
     pub fn peek(mut self) -> Decision {
         self.0.peek()
     }
@@ -59,7 +59,7 @@ impl<P: Parts> Claim<P> {
         itemized
     }
 
-    #[inline]
+    #[inline(always)]
     fn decide(&mut self) -> Decision {
         let decision = self.0.take();
         if decision.is_allowed() { decision } else { self.0.note_denial(decision) }
@@ -96,11 +96,15 @@ pub struct Single<L> {
 }
 
 impl<L: Limit> Single<L> {
-    #[inline]
+    #[inline(always)]
     fn visit<R>(&mut self, operation: impl Fn(Visit<'_, L::Algorithm>) -> R) -> R {
         let read_at = self.read_at;
         let read = |clock: &L::Clock| read_at.unwrap_or_else(|| clock.now());
-        let (now, output) = self.limit.visit(read, |visit| (visit.now, operation(visit)));
+        let (now, output) = self.limit.visit(
+            read,
+            #[inline(always)]
+            |visit| (visit.now, operation(visit)),
+        );
         self.read_at = Some(now);
         output
     }
@@ -109,10 +113,13 @@ impl<L: Limit> Single<L> {
 impl<L: Limit> Parts for Single<L> {
     const MEMBERS: usize = L::Algorithm::MEMBERS;
 
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> Decision {
         let cost = self.cost;
-        self.visit(|visit| visit.peek(cost))
+        self.visit(
+            #[inline(always)]
+            move |visit| visit.peek(cost),
+        )
     }
 
     #[inline]
@@ -120,10 +127,13 @@ impl<L: Limit> Parts for Single<L> {
         self.visit(|visit| visit.peek(0))
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self) -> Decision {
         let cost = self.cost;
-        let decision = self.visit(|mut visit| visit.take(cost));
+        let decision = self.visit(
+            #[inline(always)]
+            move |mut visit| visit.take(cost),
+        );
         self.taken_at = decision.taken_at();
         decision
     }
@@ -161,22 +171,29 @@ impl<L: Limit> Parts for Single<L> {
     }
 }
 
-/// A part's share in a denial: its own, or how it stands with nothing taken.
-#[inline]
-fn in_denial(part: &mut impl Parts, decision: Decision) -> Decision {
-    if decision.is_allowed() { part.standing() } else { decision }
+/// The denial of a pair, given what each part said if it was asked. A part that
+/// agreed reports how it stands, since nothing is taken from it.
+#[inline(never)]
+fn denial(
+    pair: &mut (impl Parts, impl Parts),
+    first: Option<Decision>,
+    second: Decision,
+) -> Decision {
+    let first = first.unwrap_or_else(|| pair.0.peek());
+    let first = if first.is_allowed() { pair.0.standing() } else { first };
+    first.and(if second.is_allowed() { pair.1.standing() } else { second })
 }
 
 impl<P: Parts, Q: Parts> Parts for (P, Q) {
     const MEMBERS: usize = P::MEMBERS + Q::MEMBERS;
 
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> Decision {
         let (first, second) = (self.0.peek(), self.1.peek());
         if first.is_allowed() && second.is_allowed() {
             first.and(second)
         } else {
-            in_denial(&mut self.0, first).and(in_denial(&mut self.1, second))
+            denial(self, Some(first), second)
         }
     }
 
@@ -185,22 +202,21 @@ impl<P: Parts, Q: Parts> Parts for (P, Q) {
         self.0.standing().and(self.1.standing())
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self) -> Decision {
         // Asking the second first means that only a lost race has anything to undo.
         let asked = self.1.peek();
         if !asked.is_allowed() {
-            let first = self.0.peek();
-            return in_denial(&mut self.0, first).and(asked);
+            return denial(self, None, asked);
         }
         let first = self.0.take();
         if !first.is_allowed() {
-            return first.and(self.1.standing());
+            return denial(self, Some(first), Decision::UNLIMITED);
         }
         let second = self.1.take();
         if !second.is_allowed() {
             self.0.undo();
-            return self.0.standing().and(second);
+            return denial(self, Some(Decision::UNLIMITED), second);
         }
         first.and(second)
     }

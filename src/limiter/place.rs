@@ -60,7 +60,7 @@ impl<'a, A: Algorithm> Visit<'a, A> {
         self.tenancy != Tenancy::Own
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&self, cost: u32) -> Decision {
         self.rule.assess(self.state, self.now, cost).crowded(self.is_crowded())
     }
