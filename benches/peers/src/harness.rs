@@ -43,6 +43,9 @@ pub struct Bench {
     /// Print tab-separated rows: case, our ns, fastest peer, its ns, ratio
     #[arg(long)]
     tsv: bool,
+    /// Print the slowest calls and a flood of keys, instead of the cases
+    #[arg(long)]
+    pub tails: bool,
     /// Run only the cases whose names contain one of these
     filters: Vec<String>,
 }

@@ -4,8 +4,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::hint::black_box;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use ratecore::{
     Algorithm, Clock, DefaultClock, FixedWindow, Gcra, Quota, SharedKeyedLimiter, SlidingCounter,
@@ -22,13 +21,13 @@ const BATCH: usize = 32;
 pub struct Traffic<K> {
     pub keys: Vec<K>,
     /// Each request has its own copy of the key, as if just read from the network.
-    requests: Vec<K>,
+    pub requests: Vec<K>,
     /// Contestants carry on where the last turn stopped, so that none meets only keys it has cached.
     next: AtomicUsize,
 }
 
 impl<K: Clone + Sync> Traffic<K> {
-    /// `pick` chooses each request's key, given a random number below the key count.
+    /// `pick` chooses the index of each request's key.
     pub fn new(
         count: usize,
         key: fn(u64) -> K,
@@ -70,10 +69,10 @@ pub fn text_key(number: u64) -> String {
     format!("sk_live_{number:024x}")
 }
 
-/// A bucket's worth of memory behind a lock.
+/// A cache line.
 #[derive(Default)]
 #[repr(align(64))]
-struct Line(Mutex<[u64; 2]>);
+struct Line(AtomicU64);
 
 /// What no table with this hash can do without: the hash, the clock, and one
 /// atomic write to a random line of as much memory as 24 bytes a key.
@@ -87,9 +86,7 @@ fn floor<'a, K: Hash + Clone + Sync>(
         let mut hasher = siphasher::sip::SipHasher13::new_with_keys(secret.0, secret.1);
         key.hash(&mut hasher);
         let line = ((hasher.finish() >> 32) as usize * lines.len()) >> 32;
-        let now = DefaultClock.now().as_nanos();
-        lines[line].0.lock().unwrap()[0] = now;
-        true
+        lines[line].0.swap(DefaultClock.now().as_nanos(), Relaxed) < u64::MAX
     })
 }
 
@@ -123,10 +120,10 @@ pub fn live_quotas(outcome: Outcome) -> (Quota, governor::Quota) {
         let (ours, governor, _) = quotas(outcome);
         return (ours, governor);
     }
-    let burst = black_box(std::num::NonZeroU32::new(10_000_000).unwrap());
+    let burst = black_box(std::num::NonZeroU32::new(80_000_000).unwrap());
     (
-        Quota::per_minute(1).with_burst(burst.get()),
-        governor::Quota::per_minute(1.try_into().unwrap()).allow_burst(burst),
+        Quota::per_minute(6).with_burst(burst.get()),
+        governor::Quota::per_minute(6.try_into().unwrap()).allow_burst(burst),
     )
 }
 
