@@ -16,6 +16,7 @@ pub struct Head {
 pub fn read_last(input: impl BufRead) -> Result<Head> {
     let mut lines = Lines { input, number: 0, budget: MAX_HEAD_LEN };
     let first = lines.next_filled()?.context("the input is empty: pipe in `curl -si URL`")?;
+    lines.check(&first)?;
     let mut status = status_of(&first).with_context(|| {
         let number = lines.number;
         format!("line {number} is not a status line such as `HTTP/1.1 200 OK`: use `curl -si URL`")
@@ -48,9 +49,17 @@ impl<R: BufRead> Lines<R> {
         let len = (&mut self.input).take(self.budget).read_until(b'\n', &mut line)?;
         self.budget -= len as u64;
         self.number += 1;
-        Ok((len > 0).then(|| {
-            String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end().to_owned()
-        }))
+        // Text copied from a page may have no-break spaces.
+        let line = String::from_utf8_lossy(&line).replace('\u{a0}', " ");
+        Ok((len > 0).then(|| line.trim_start_matches('\u{feff}').trim_end().to_owned()))
+    }
+
+    /// Refuses what would hide a status line or a header.
+    fn check(&self, line: &str) -> Result<()> {
+        let number = self.number;
+        ensure!(!line.contains('\r'), "line {number} has a lone CR: end lines with LF or CRLF");
+        ensure!(!line.contains('\x1b'), "line {number} has terminal colour codes: remove them");
+        Ok(())
     }
 
     fn next_filled(&mut self) -> Result<Option<String>> {
@@ -64,7 +73,11 @@ impl<R: BufRead> Lines<R> {
 
     /// The status of another head, if one follows instead of a body.
     fn next_status(&mut self) -> Result<Option<u16>> {
-        Ok(self.next_filled()?.as_deref().and_then(status_of))
+        let line = self.next_filled()?.unwrap_or_default();
+        if line.starts_with('\x1b') && line.contains("HTTP") {
+            self.check(&line)?;
+        }
+        Ok(status_of(&line))
     }
 
     /// The fields up to the next blank line.
@@ -72,6 +85,7 @@ impl<R: BufRead> Lines<R> {
         let mut fields: Vec<(String, String)> = Vec::new();
         let is_name = |name: &str| !name.is_empty() && !name.contains([' ', '\t', ',', '"']);
         while let Some(line) = self.next()?.filter(|line| !line.is_empty()) {
+            self.check(&line)?;
             let field = line.split_once(':').filter(|(name, _)| is_name(name.trim()));
             match (field, fields.last_mut()) {
                 (Some((name, value)), _) => fields.push((name.trim().into(), value.trim().into())),
