@@ -138,6 +138,12 @@ fn first(most: i128, holds: impl Fn(i128) -> bool) -> i128 {
     low
 }
 
+/// Whether a unit's interval is a whole number of nanoseconds, halves, thirds or quarters.
+/// GCRA then matches its model in every figure.
+pub fn has_exact_ticks(quota: &Quota) -> bool {
+    (1..=4).any(|parts| (quota.period().as_nanos() * parts).is_multiple_of(quota.limit().into()))
+}
+
 /// One thing that a caller does.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {

@@ -5,13 +5,8 @@ use core::time::Duration;
 use proptest::prelude::*;
 use ratecore::{FixedWindow, Gcra, Instant, Limiter, Quota, SlidingCounter, SlidingWindow};
 
-use crate::model::{Kind, MOST_STEPS, Model, Step, Timeline, compare};
+use crate::model::{Kind, MOST_STEPS, Model, Step, Timeline, compare, has_exact_ticks};
 use crate::strategies::{quotas, scenarios, seeded};
-
-/// Whether a unit's interval is a whole number of nanoseconds, halves, thirds or quarters.
-fn has_exact_ticks(quota: &Quota) -> bool {
-    (1..=4).any(|parts| (quota.period().as_nanos() * parts).is_multiple_of(quota.limit().into()))
-}
 
 fn quotas_with_exact_ticks() -> impl Strategy<Value = Quota> {
     (quotas(u32::MAX), 1..=4u128).prop_filter_map("valid", |(quota, parts)| {
