@@ -6,8 +6,11 @@
 #[path = "../tests/remote/server.rs"]
 mod server;
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use ratecore::{FixedWindow, Gcra, Quota, SlidingWindow, Suspension};
@@ -25,6 +28,7 @@ return count";
 /// Odd, so that the median is a measured round.
 const ROUNDS: usize = 15;
 const TURN: Duration = Duration::from_millis(25);
+const DISTANCE: Duration = Duration::from_micros(500);
 const SIXTY: Quota = Quota::per_hour(60);
 const PLENTY: Quota = Quota::per_hour(u32::MAX);
 const MILLION: u64 = 1_000_000;
@@ -142,12 +146,14 @@ impl<C: Contestant> Load<C> {
 
 struct Bench {
     server: Server,
+    /// Where the contestants connect.
+    url: String,
     filters: Vec<String>,
 }
 
 impl Bench {
     fn gateway(&self, options: Options) -> Remote {
-        Remote::with_options(RedisStore::open(self.server.url()).unwrap(), [7; 16], options)
+        Remote::with_options(RedisStore::open(self.url.as_str()).unwrap(), [7; 16], options)
     }
 
     fn limiters<A: Rule>(&self, rule: A) -> [RemoteLimiter<A>; 2] {
@@ -155,7 +161,7 @@ impl Bench {
     }
 
     async fn incr(&self, traffic: Traffic) -> Incr {
-        let address = self.server.url().into_connection_info().unwrap();
+        let address = self.url.as_str().into_connection_info().unwrap();
         let client =
             Client::open(address.set_tcp_settings(TcpSettings::default().set_nodelay(true)))
                 .unwrap();
@@ -214,10 +220,42 @@ impl Bench {
     }
 }
 
+/// The address of a proxy that delays each request as a network between zones would.
+fn distant_proxy(port: u16) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("redis://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for client in listener.incoming().map(Result::unwrap) {
+            let server = TcpStream::connect(("127.0.0.1", port)).unwrap();
+            relay(client.try_clone().unwrap(), server.try_clone().unwrap(), DISTANCE);
+            relay(server, client, Duration::ZERO);
+        }
+    });
+    url
+}
+
+fn relay(mut from: TcpStream, mut to: TcpStream, delay: Duration) {
+    to.set_nodelay(true).unwrap();
+    let (sender, chunks) = std::sync::mpsc::channel();
+    thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 16];
+        while let Ok(len @ 1..) = from.read(&mut buffer) {
+            let _ = sender.send((Instant::now() + delay, buffer[..len].to_vec()));
+        }
+    });
+    thread::spawn(move || {
+        chunks.into_iter().try_for_each(|(due, chunk): (Instant, Vec<u8>)| {
+            thread::sleep(due.duration_since(Instant::now()));
+            to.write_all(&chunk)
+        })
+    });
+}
+
 #[tokio::main]
 async fn main() {
     let filters = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let bench = Bench { server: Server::start(), filters };
+    let server = Server::start();
+    let mut bench = Bench { url: server.url(), server, filters };
     let (fixed, sliding) = (FixedWindow::new(SIXTY), SlidingWindow::<60>::new(SIXTY));
 
     for callers in [1, 64] {
@@ -247,4 +285,10 @@ async fn main() {
 
     bench.size("size-fixed", fixed, MILLION, 1).await;
     bench.size("size-sliding", sliding, 10_000, 60).await;
+
+    bench.url = distant_proxy(bench.server.port());
+    for callers in [4, 64] {
+        bench.compare("distant-fixed", Traffic::Own, callers, bench.limiters(fixed)).await;
+        bench.compare("distant-sliding", Traffic::Own, callers, bench.limiters(sliding)).await;
+    }
 }

@@ -2,7 +2,7 @@ use ratecore::{Decision, Itemized, Limit};
 
 use crate::driver::{Effect, Round};
 use crate::name::Name;
-use crate::{Error, Remote, RemoteKey, Rule};
+use crate::{Error, RemoteKey, Rule};
 
 /// Costs to take from up to four keys, all or nothing. [`RemoteKey::claim`] makes one.
 ///
@@ -29,23 +29,19 @@ pub struct RemoteClaim<P>(pub(crate) P);
 /// A key and its cost.
 type Part<A> = (RemoteKey<A>, u32);
 
-/// The one link that all the keys are on.
-fn common_remote(keys: &[(&Remote, Name)]) -> Result<Remote, Error> {
-    let remote = keys[0].0;
-    let valid = keys.iter().enumerate().all(|(index, (own, name))| {
-        own.is(remote) && keys[..index].iter().all(|(_, earlier)| earlier != name)
-    });
-    if valid { Ok(remote.clone()) } else { Err(Error::InvalidClaim) }
+fn repeats(names: &[Name]) -> bool {
+    (1..names.len()).any(|index| names[..index].contains(&names[index]))
 }
 
 /// Runs a verb of the core's `Claim`, whose type differs with the number of parts.
 macro_rules! run {
     ($parts:expr, $verb:ident, $($index:tt)*) => {{
         let parts = $parts;
-        let remote = common_remote(&[
-            (&parts.0.0.remote, parts.0.0.name),
-            $((&parts.$index.0.remote, parts.$index.0.name)),*
-        ])?;
+        let names = [parts.0.0.name, $(parts.$index.0.name),*];
+        let remote = parts.0.0.remote.clone();
+        if repeats(&names) $(|| !parts.$index.0.remote.is(&remote))* {
+            return Err(Error::InvalidClaim);
+        }
         let work = move |round: &mut Round| {
             let mut open = (
                 round.open(parts.0.0.name, &parts.0.0.rule)?,
@@ -57,7 +53,7 @@ macro_rules! run {
             $(round.close(open.$index);)*
             Ok(answer)
         };
-        remote.call(Effect::Asks, work).await
+        remote.call(&names, Effect::Asks, work).await
     }};
 }
 
@@ -84,7 +80,7 @@ macro_rules! claim_of {
     };
     (@and [$($Other:ident $index:tt),*]) => {};
     (@and [$($Other:ident $index:tt),*] $Next:ident) => {
-        /// Adds the claim on one more key, of any limiter on the same [`Remote`].
+        /// Adds the claim on one more key, of any limiter on the same [`Remote`](crate::Remote).
         pub fn and<$Next: Rule>(
             self,
             next: RemoteClaim<(Part<$Next>,)>,

@@ -7,8 +7,8 @@ use siphasher::sip::SipHasher13;
 use crate::Rule;
 
 const VERSION: u8 = 1;
-/// The version, the count of words, the units in use, the time and the checksum.
-const FIXED_LEN: usize = 1 + 1 + 4 + 8 + 4;
+/// The units in use, the time, the count of words, the checksum and the version.
+const FIXED_LEN: usize = 4 + 8 + 1 + 8 + 1;
 
 /// A stored state, with what is needed to read it under another rule.
 pub(crate) struct Entry<'a> {
@@ -21,21 +21,18 @@ pub(crate) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, RestoreError> {
-        let mut rest = bytes;
-        let [version, words] = take(&mut rest)?;
-        if version != VERSION {
-            // A later format and a stranger's bytes look alike.
-            return Err(RestoreError::UnknownVersion);
+        // A later format and a stranger's bytes look alike.
+        let sealed = bytes.strip_suffix(&[VERSION]).ok_or(RestoreError::UnknownVersion)?;
+        let (mut rest, sum) = sealed.split_last_chunk().ok_or(RestoreError::Truncated)?;
+        if *sum != checksum(rest) {
+            return Err(RestoreError::Corrupt);
         }
         let used = u32::from_le_bytes(take(&mut rest)?);
         let saved_at = Instant::from_nanos(u64::from_le_bytes(take(&mut rest)?));
-        let (description, mut rest) =
+        let [words] = take(&mut rest)?;
+        let (description, state) =
             rest.split_at_checked(8 * usize::from(words)).ok_or(RestoreError::Truncated)?;
-        let head = &bytes[..bytes.len() - rest.len()];
-        if take(&mut rest)? != checksum(head) {
-            return Err(RestoreError::Corrupt);
-        }
-        Ok(Self { used, saved_at, description: description.as_chunks().0, state: rest })
+        Ok(Self { used, saved_at, description: description.as_chunks().0, state })
     }
 
     /// The entry for a `state` that `limiter` saved at `now`.
@@ -49,12 +46,14 @@ impl<'a> Entry<'a> {
             remainders(&whole).zip(remainders(&left)).map(|(all, left)| all.saturating_sub(left));
 
         let mut bytes = Vec::with_capacity(FIXED_LEN + 8 * words.len() + state.len());
-        bytes.extend([VERSION, words.len() as u8]);
         bytes.extend(used.max().unwrap_or(0).to_le_bytes());
         bytes.extend(now.as_nanos().to_le_bytes());
+        bytes.push(words.len() as u8);
         bytes.extend(words.into_iter().flat_map(u64::to_le_bytes));
-        bytes.extend(checksum(&bytes));
         bytes.extend(state);
+        // Last, where it makes the entry's tag unlike any other's.
+        bytes.extend(checksum(&bytes));
+        bytes.push(VERSION);
         bytes
     }
 
@@ -115,8 +114,8 @@ fn remainders(standing: &Itemized) -> impl Iterator<Item = u32> {
     standing.members().iter().map(|member| member.decision.remaining().unwrap_or(0))
 }
 
-fn checksum(head: &[u8]) -> [u8; 4] {
-    (SipHasher13::new().hash(head) as u32).to_le_bytes()
+fn checksum(bytes: &[u8]) -> [u8; 8] {
+    SipHasher13::new().hash(bytes).to_le_bytes()
 }
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], RestoreError> {

@@ -141,7 +141,7 @@ impl<A: Rule> RemoteLease<A> {
             round.close(open);
             Ok(Block { decision, left: units - cost, asked_at })
         };
-        let block = self.key.remote.call(Effect::Asks, take).await?;
+        let block = self.key.call(Effect::Asks, take).await?;
         if block.is_denial() {
             return Ok(block.decision);
         }
@@ -157,7 +157,9 @@ impl<A: Rule> RemoteLease<A> {
 
     fn post_refund(&self) {
         if let Some((taken_at, left)) = self.give_up() {
-            self.key.remote.post(self.key.work(move |key| key.refund(taken_at, left)));
+            self.key
+                .remote
+                .post(self.key.name, self.key.work(move |key| key.refund(taken_at, left)));
         }
     }
 }

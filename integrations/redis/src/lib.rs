@@ -39,3 +39,7 @@ pub use name::KeyBytes;
 pub use remote::{Options, Remote};
 pub use rule::Rule;
 pub use store::{RedisStore, Store};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/redis.md")]
+struct Manual;

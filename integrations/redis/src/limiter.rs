@@ -1,7 +1,7 @@
 use ratecore::limiter::At;
 use ratecore::{Decision, Instant, Limit, Limiter};
 
-use crate::driver::{Effect, Round, Work};
+use crate::driver::{Answer, Effect, Round, Work};
 use crate::name::{Name, Namer};
 use crate::{Error, KeyBytes, Remote, RemoteClaim, RemoteLease, Rule};
 
@@ -88,24 +88,24 @@ impl<A: Rule> RemoteKey<A> {
 
     /// Decides a request, and takes `cost` units if it is allowed.
     pub async fn check_n(&self, cost: u32) -> Result<Decision, Error> {
-        self.remote.call(Effect::Asks, self.work(move |key| key.check_n(cost))).await
+        self.call(Effect::Asks, self.work(move |key| key.check_n(cost))).await
     }
 
     /// What [`check_n`](Self::check_n) would decide, with nothing taken.
     pub async fn peek(&self, cost: u32) -> Result<Decision, Error> {
-        self.remote.call(Effect::Asks, self.work(move |key| key.peek(cost))).await
+        self.call(Effect::Asks, self.work(move |key| key.peek(cost))).await
     }
 
     /// Takes `cost` units whether or not they are there, for work already done.
     pub async fn charge(&self, cost: u32) -> Result<(), Error> {
-        self.remote.call(Effect::Adjusts, self.work(move |key| key.charge(cost))).await
+        self.call(Effect::Adjusts, self.work(move |key| key.charge(cost))).await
     }
 
     /// Gives back what still counts of `cost` units that were [taken at](Decision::taken_at) `taken_at`.
     ///
     /// Never repeat it after an error: the units may have been returned already.
     pub async fn refund(&self, taken_at: Instant, cost: u32) -> Result<(), Error> {
-        self.remote.call(Effect::Adjusts, self.work(move |key| key.refund(taken_at, cost))).await
+        self.call(Effect::Adjusts, self.work(move |key| key.refund(taken_at, cost))).await
     }
 
     /// Forgets what this key has used, ends any suspension, and replaces an unreadable entry.
@@ -116,7 +116,7 @@ impl<A: Rule> RemoteKey<A> {
             round.close(fresh);
             Ok(())
         };
-        self.remote.call(Effect::Adjusts, work).await
+        self.call(Effect::Adjusts, work).await
     }
 
     /// Names a cost, to [combine](RemoteClaim::and) with other keys' in one check.
@@ -132,6 +132,14 @@ impl<A: Rule> RemoteKey<A> {
     /// The name of this key's entry in the store.
     pub fn stored_name(&self) -> String {
         self.name.stored(&self.remote.options().prefix)
+    }
+
+    pub(crate) async fn call<T: Answer>(
+        &self,
+        effect: Effect,
+        work: impl Work<T>,
+    ) -> Result<T, Error> {
+        self.remote.call(&[self.name], effect, work).await
     }
 
     /// The work of running one of the core's verbs on this key.

@@ -1,6 +1,7 @@
 //! From a client's key to the name of its entry in the store.
 
-use std::hash::Hasher;
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasherDefault, Hasher};
 use std::net::IpAddr;
 
 use ratecore::AddressKey;
@@ -101,6 +102,23 @@ impl Name {
         std::fmt::write(&mut stored, format_args!("{prefix}:{:032x}", self.0))
             .expect("a string takes any text");
         stored
+    }
+}
+
+pub(crate) type NameMap<V> = HashMap<Name, V, BuildHasherDefault<LowBits>>;
+pub(crate) type NameSet = HashSet<Name, BuildHasherDefault<LowBits>>;
+
+/// A [`Name`] is a keyed hash already, so tables use its bits as they are.
+#[derive(Default)]
+pub(crate) struct LowBits(u64);
+
+impl Hasher for LowBits {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.first_chunk().copied().map_or(0, u64::from_ne_bytes);
     }
 }
 

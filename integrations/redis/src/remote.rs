@@ -3,8 +3,8 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 
-use crate::driver::{Answer, Call, Driver, Effect, Work};
-use crate::name::Namer;
+use crate::driver::{self, Answer, Call, Effect, Marker, Work};
+use crate::name::{Name, Namer};
 use crate::{Error, RemoteLimiter, Rule, Store};
 
 /// Calls beyond this many wait with their callers, whose timeouts then clear them.
@@ -94,7 +94,8 @@ impl Remote {
     pub fn with_options(store: impl Store, secret: [u8; 16], options: Options) -> Self {
         let namer = Namer::new(secret);
         let (calls, queue) = mpsc::channel(QUEUE_LEN);
-        tokio::spawn(Driver::new(store, &namer, options.clone()).run(queue));
+        let marker = Marker::new(&options.prefix, &namer);
+        tokio::spawn(driver::run(store, marker, options.clone(), queue));
         Self(Arc::new(Link { calls, namer, options }))
     }
 
@@ -115,12 +116,13 @@ impl Remote {
 
     pub(crate) async fn call<T: Answer>(
         &self,
+        names: &[Name],
         effect: Effect,
         work: impl Work<T>,
     ) -> Result<T, Error> {
         self.in_time(async {
             let (caller, answer) = oneshot::channel();
-            let call = Call::new(effect, work, Some(caller));
+            let call = Call::new(names, effect, work, Some(caller));
             self.0.calls.send(call).await.map_err(|_| Error::Stopped)?;
             answer.await.map_err(|_| Error::Stopped)?
         })
@@ -128,8 +130,8 @@ impl Remote {
     }
 
     /// Starts an adjustment that nobody waits for, and that may be lost.
-    pub(crate) fn post(&self, work: impl Work<()>) {
-        let _ = self.0.calls.try_send(Call::new(Effect::Adjusts, work, None));
+    pub(crate) fn post(&self, name: Name, work: impl Work<()>) {
+        let _ = self.0.calls.try_send(Call::new(&[name], Effect::Adjusts, work, None));
     }
 
     pub(crate) async fn in_time<T>(

@@ -1,9 +1,8 @@
-use std::collections::HashMap;
 use std::time::Instant as Local;
 
 use ratecore::Instant;
 
-use crate::name::Name;
+use crate::name::{Name, NameMap};
 
 /// What the store held under a name when last heard from.
 pub(super) struct Known {
@@ -15,6 +14,10 @@ pub(super) struct Known {
 }
 
 impl Known {
+    pub(super) fn read(value: Option<Vec<u8>>, asked_at: Local) -> Self {
+        Self { value, expires_at: Instant::MAX, asked_at }
+    }
+
     /// A hash table may be half empty, so its slot counts twice.
     fn weight(&self) -> usize {
         2 * size_of::<(Name, Self)>() + self.value.as_ref().map_or(0, Vec::capacity)
@@ -23,15 +26,15 @@ impl Known {
 
 /// Recently used values, in two generations. A wrong or missing one costs a round trip, no more.
 pub(super) struct Cache {
-    young: HashMap<Name, Known>,
-    old: HashMap<Name, Known>,
+    young: NameMap<Known>,
+    old: NameMap<Known>,
     young_bytes: usize,
     most_bytes: usize,
 }
 
 impl Cache {
     pub(super) fn new(most_bytes: usize) -> Self {
-        Self { young: HashMap::new(), old: HashMap::new(), young_bytes: 0, most_bytes }
+        Self { young: NameMap::default(), old: NameMap::default(), young_bytes: 0, most_bytes }
     }
 
     pub(super) fn take(&mut self, name: Name) -> Option<Known> {
@@ -40,9 +43,11 @@ impl Cache {
     }
 
     /// Keeps a value whose name has been [taken](Self::take).
-    pub(super) fn put(&mut self, name: Name, known: Known) {
-        self.young_bytes += known.weight();
-        self.young.insert(name, known);
+    pub(super) fn put(&mut self, name: Name, known: Option<Known>) {
+        if let Some(known) = known {
+            self.young_bytes += known.weight();
+            self.young.insert(name, known);
+        }
     }
 
     /// Drops the old generation if the young one is full. What was put since the last call survives.

@@ -5,6 +5,10 @@ use tokio::sync::oneshot;
 
 use super::Round;
 use crate::Error;
+use crate::name::Name;
+
+/// The most keys in a claim.
+const MOST_NAMES: usize = 4;
 
 /// What a call does to its keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,6 +85,7 @@ impl<T: Answer, W: Work<T>> Job for Typed<T, W> {
 /// One call, on its way to an answer.
 pub(crate) struct Call {
     pub(super) job: Box<dyn Job>,
+    names: heapless::Vec<Name, MOST_NAMES>,
     pub(super) made_at: Local,
     /// Whether it may be tried again after the store fails.
     pub(super) repeatable: bool,
@@ -91,17 +96,24 @@ pub(crate) struct Call {
 }
 
 impl Call {
+    /// A call whose `work` opens each of `names`, and no others.
     pub(crate) fn new<T: Answer>(
+        names: &[Name],
         effect: Effect,
         work: impl Work<T>,
         caller: Option<oneshot::Sender<Result<T, Error>>>,
     ) -> Self {
         Self {
             job: Box::new(Typed { work, answer: None, caller }),
+            names: names.iter().copied().collect(),
             made_at: Local::now(),
             repeatable: effect == Effect::Asks,
             refusals: 0,
             misses: 0,
         }
+    }
+
+    pub(super) fn names(&self) -> &[Name] {
+        &self.names
     }
 }

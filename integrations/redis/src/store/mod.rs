@@ -8,21 +8,28 @@ use ratecore::Instant;
 
 pub use self::redis::RedisStore;
 
+/// The end of a value, which tells it from any other: its last 17 bytes, or all of a shorter one.
+///
+/// A store compares tags, so that a swap does not have to send the old value back.
+pub fn tag(value: &[u8]) -> &[u8] {
+    // The length of a hold, and more than an entry's checksum. `exchange.lua` has it too.
+    &value[value.len().saturating_sub(17)..]
+}
+
 /// What went wrong in a store.
 pub type StoreError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Named bytes that can be compared and set, with an expiry. It knows nothing of limits.
 ///
 /// Every time is on the store's own clock, which counts from the Unix epoch.
-pub trait Store: Send + 'static {
+pub trait Store: Send + Sync + 'static {
     /// Runs each transaction of the batch atomically, and at most once.
     ///
+    /// Several exchanges can be under way at once, on different names, and may finish in any order.
     /// The future is dropped if it takes too long. After that, or an error, the next
     /// call should connect afresh.
-    fn exchange(
-        &mut self,
-        batch: &Batch<'_>,
-    ) -> impl Future<Output = Result<Reply, StoreError>> + Send;
+    fn exchange(&self, batch: &Batch<'_>)
+    -> impl Future<Output = Result<Reply, StoreError>> + Send;
 }
 
 /// The work of one round trip. No name occurs in it twice.
@@ -43,8 +50,8 @@ pub struct Batch<'a> {
 pub struct Transaction<'a> {
     /// At least one.
     pub swaps: Vec<Swap<'a>>,
-    /// Whether a refusal puts [`Batch::hold`] in front of each value that exists and does not
-    /// already start with its first byte. The expiry stays as it was.
+    /// Whether a refusal appends [`Batch::hold`] to each value that is longer than it and does
+    /// not already end in its last byte. The expiry stays as it was.
     pub holds: bool,
 }
 
@@ -54,7 +61,7 @@ pub struct Transaction<'a> {
 pub struct Swap<'a> {
     /// The name of the value.
     pub name: String,
-    /// What it must hold, or `None` if it must not exist.
+    /// The [`tag`] of what it must hold, or `None` if it must not exist.
     pub expected: Option<&'a [u8]>,
     /// The new value, which is never empty, and the time until which it must be kept.
     pub write: Option<(&'a [u8], Instant)>,

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ratecore::Instant;
 use redis::aio::MultiplexedConnection;
@@ -6,6 +7,7 @@ use redis::{
     AsyncConnectionConfig, Client, Cmd, ErrorKind, IntoConnectionInfo, RedisResult, Script,
     ServerErrorKind, Value, from_redis_value,
 };
+use tokio::sync::OnceCell;
 
 use super::{Batch, Reply, Store, StoreError};
 
@@ -22,7 +24,28 @@ use super::{Batch, Reply, Store, StoreError};
 pub struct RedisStore {
     client: Client,
     script: Script,
-    connection: Option<MultiplexedConnection>,
+    connection: Mutex<Connection>,
+}
+
+/// One connection, which the first exchange to need it opens.
+type Connection = Arc<OnceCell<MultiplexedConnection>>;
+
+/// An exchange's use of the connection. Unless that ends well, later exchanges get another.
+struct Use<'a> {
+    store: &'a RedisStore,
+    connection: Connection,
+    ended_well: bool,
+}
+
+impl Drop for Use<'_> {
+    fn drop(&mut self) {
+        if !self.ended_well {
+            let mut current = self.store.connection();
+            if Arc::ptr_eq(&current, &self.connection) {
+                *current = Connection::default();
+            }
+        }
+    }
 }
 
 impl RedisStore {
@@ -37,8 +60,12 @@ impl RedisStore {
         Ok(Self {
             client: Client::open(address.set_tcp_settings(tcp))?,
             script: Script::new(include_str!("exchange.lua")),
-            connection: None,
+            connection: Mutex::default(),
         })
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn connect(&self) -> RedisResult<MultiplexedConnection> {
@@ -53,8 +80,8 @@ impl RedisStore {
         let swaps = || batch.transactions.iter().flat_map(|transaction| &transaction.swaps);
         let mut flags = Vec::new();
         for transaction in &batch.transactions {
-            flags.extend(transaction.swaps.iter().skip(1).map(|_| b'+'));
-            flags.push(if transaction.holds { b'h' } else { b'.' });
+            flags.extend(transaction.swaps.iter().skip(1).map(|_| 0));
+            flags.push(1 + u8::from(transaction.holds));
         }
 
         // Room for the small states, so that only sliding windows make it grow.
@@ -76,12 +103,10 @@ impl RedisStore {
 }
 
 impl Store for RedisStore {
-    async fn exchange(&mut self, batch: &Batch<'_>) -> Result<Reply, StoreError> {
-        // Put back only on success, so that a failed or abandoned exchange closes it.
-        let mut connection = match self.connection.take() {
-            Some(connection) => connection,
-            None => self.connect().await?,
-        };
+    async fn exchange(&self, batch: &Batch<'_>) -> Result<Reply, StoreError> {
+        let mut used =
+            Use { store: self, connection: self.connection().clone(), ended_well: false };
+        let mut connection = used.connection.get_or_try_init(|| self.connect()).await?.clone();
         let command = self.command(batch);
         let reply = match command.query_async(&mut connection).await {
             Err(error) if error.kind() == ErrorKind::Server(ServerErrorKind::NoScript) => {
@@ -94,7 +119,7 @@ impl Store for RedisStore {
             Value::Int(micros) => (micros.try_into()?, Vec::new()),
             reply => from_redis_value(reply)?,
         };
-        self.connection = Some(connection);
+        used.ended_well = true;
         Ok(Reply { now: Instant::from_micros(micros), refused })
     }
 }

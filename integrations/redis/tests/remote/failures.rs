@@ -85,7 +85,9 @@ async fn a_refund_whose_reply_is_lost_is_not_repeated() {
 async fn any_damage_to_an_entry_is_an_error_until_it_is_reset() {
     let store = Memory::new();
     let key = store.gateway().await.limiter("l", hourly(10)).key("key");
-    assert!(key.check().await.unwrap().is_allowed());
+    assert!(
+        store.gateway().await.limiter("l", hourly(10)).check("key").await.unwrap().is_allowed()
+    );
     let (entry, _) = store.contents().values[&key.stored_name()].clone();
 
     let cut = (0..entry.len()).map(|len| entry[..len].to_vec());

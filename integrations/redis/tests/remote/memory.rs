@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use ratecore::Instant;
-use ratecore_redis::store::{Batch, Reply, Store, StoreError};
+use ratecore_redis::store::{Batch, Reply, Store, StoreError, tag};
 use ratecore_redis::{Options, Remote};
 
 use crate::{SECRET, patient};
@@ -79,7 +79,7 @@ impl Contents {
             let swaps = &transaction.swaps;
             let held = |name| self.values.get(name).map(|(value, _)| value.as_slice());
             if batch.valid.contains(&now)
-                && swaps.iter().all(|swap| held(&swap.name) == swap.expected)
+                && swaps.iter().all(|swap| held(&swap.name).map(tag) == swap.expected)
             {
                 self.values.extend(swaps.iter().filter_map(|swap| {
                     swap.write.map(|(value, until)| (swap.name.clone(), (value.to_vec(), until)))
@@ -96,7 +96,7 @@ impl Contents {
 }
 
 impl Store for Memory {
-    async fn exchange(&mut self, batch: &Batch<'_>) -> Result<Reply, StoreError> {
+    async fn exchange(&self, batch: &Batch<'_>) -> Result<Reply, StoreError> {
         self.contents().round_trips += 1;
         // Lets other gateways in between deciding and swapping.
         tokio::task::yield_now().await;

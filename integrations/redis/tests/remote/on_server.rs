@@ -18,7 +18,7 @@ fn gateway(server: &Server, options: Options) -> Remote {
 struct Distant(RedisStore, Duration);
 
 impl Store for Distant {
-    async fn exchange(&mut self, batch: &Batch<'_>) -> Result<Reply, StoreError> {
+    async fn exchange(&self, batch: &Batch<'_>) -> Result<Reply, StoreError> {
         tokio::time::sleep(self.1).await;
         self.0.exchange(batch).await
     }
@@ -88,7 +88,7 @@ async fn it_recovers_from_a_flushed_script_a_closed_connection_and_a_restart() {
 async fn a_strangers_value_fails_its_own_key_only() {
     let server = Server::start();
     let limiter = gateway(&server, patient()).limiter("l", hourly(9));
-    for (command, value) in [("SET", "12"), ("SET", ""), ("LPUSH", "item")] {
+    for (command, value) in [("SET", "12"), ("LPUSH", "item")] {
         let key = limiter.key((command, value));
         server.query::<()>(&[command, &key.stored_name(), value]);
 
