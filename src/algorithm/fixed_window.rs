@@ -56,11 +56,11 @@ impl FixedWindow {
     /// The end of a window opened at `now`.
     #[inline]
     fn end_of_new_window(&self, now: u64) -> u64 {
-        now + self.quota.period_nanos() - self.grid.map_or(0, |grid| grid.elapsed(now))
+        now + self.quota.period_nanos() - self.grid.as_ref().map_or(0, |grid| grid.elapsed(now))
     }
 
     /// The window that a request at `now` falls in.
-    #[inline]
+    #[inline(always)]
     fn window(&self, state: &FixedWindowState, now: u64) -> FixedWindowState {
         if now < state.ends_at {
             *state
@@ -77,6 +77,11 @@ impl Algorithm for FixedWindow {
 
     #[inline]
     fn assess(&self, state: &FixedWindowState, now: Instant, cost: u32) -> Decision {
+        self.admit(&mut { *state }, now, cost)
+    }
+
+    #[inline(always)]
+    fn admit(&self, state: &mut FixedWindowState, now: Instant, cost: u32) -> Decision {
         let (limit, now) = (self.quota.limit(), now.as_nanos());
         let window = self.window(state, now);
         let left = window.ends_at - now;
@@ -85,8 +90,9 @@ impl Algorithm for FixedWindow {
 
         if !self.capacity.fits(cost) {
             self.capacity.outright(cost, standing)
-        } else if u64::from(cost) <= spare {
-            Decision::counted(limit, spare - u64::from(cost), left)
+        } else if window.used <= u64::from(limit - cost) {
+            *state = FixedWindowState { used: window.used + u64::from(cost), ..window };
+            Decision::counted(limit, (limit - cost - window.used as u32).into(), left)
         } else {
             standing.after(Wait::nanos(left))
         }

@@ -2,6 +2,7 @@ use super::capacity::Capacity;
 use super::ticks::Ticks;
 use super::{Algorithm, Packing, itemize_quota};
 use crate::decision::Wait;
+use crate::math::{mul_low, product, quotient};
 use crate::persist::{Decoder, Encoder, Persist, RestoreError, describe};
 use crate::{Decision, Instant, Quota};
 
@@ -72,30 +73,27 @@ impl<const QUEUE: bool> Gcra<QUEUE> {
         self.quota
     }
 
-    #[inline]
-    fn report(&self, now: Instant, backlog: u64) -> Decision {
-        let spare = self.ticks.tolerance.saturating_sub(backlog);
-        let reset = self.ticks.nanos_until(now.as_nanos(), backlog);
-        Decision::metered(self.quota.limit(), spare, self.ticks.interval, reset)
-    }
-
     /// The decision, and the state to keep if it takes units.
     #[inline(always)]
     fn judge(&self, state: GcraState, now: Instant, cost: u32) -> (Decision, Option<GcraState>) {
-        let tick = self.ticks.at(now.as_nanos());
-        let backlog = state.backlog(tick);
+        let (ticks, now) = (&self.ticks, now.as_nanos());
+        let tick = ticks.at(now);
+        let full_at = state.full_at.max(tick);
+        let report = |full_at: u64| {
+            let spare = ticks.tolerance.saturating_sub(full_at - tick);
+            let reset = ticks.nanos_until(now, full_at);
+            Decision::metered(self.quota.limit(), spare, ticks.interval, reset)
+        };
         if !self.capacity.fits(cost) {
-            return (self.capacity.outright(cost, self.report(now, backlog)), None);
+            return (self.capacity.outright(cost, report(full_at)), None);
         }
         // A cost that fits is within the tolerance, and the tick leaves room for that.
-        let price = self.ticks.interval.get() * u64::from(cost);
-        let room = self.ticks.tolerance - price;
-        if backlog <= room {
-            let full_at = state.full_at.max(tick) + price;
-            (self.report(now, backlog + price), Some(GcraState { full_at }))
+        let price = mul_low(ticks.interval.get(), cost);
+        let room = ticks.tolerance - price;
+        if full_at - tick <= room {
+            (report(full_at + price), Some(GcraState { full_at: full_at + price }))
         } else {
-            let wait = self.ticks.nanos_until(now.as_nanos(), backlog - room);
-            (self.report(now, backlog).after(Wait::nanos(wait)), None)
+            (report(full_at).after(Wait::nanos(ticks.nanos_until(now, full_at - room))), None)
         }
     }
 }
@@ -150,10 +148,10 @@ impl<const QUEUE: bool> Algorithm for Gcra<QUEUE> {
     }
 
     fn adopt(&self, state: &mut GcraState, now: Instant, previous: &Self) {
-        let backlog = u128::from(state.backlog(previous.ticks.at(now.as_nanos())));
-        // The same number of units, in this rule's ticks.
-        let backlog = (backlog * u128::from(self.ticks.interval.get()))
-            .div_ceil(previous.ticks.interval.get().into());
+        let backlog = state.backlog(previous.ticks.at(now.as_nanos()));
+        // The same number of units in this rule's ticks, rounded up.
+        let unit = u128::from(previous.ticks.interval.get());
+        let backlog = quotient(product(backlog, self.ticks.interval.get()) + unit - 1, unit);
         *state = GcraState::full_after(
             self.ticks.at(now.as_nanos()),
             backlog.try_into().unwrap_or(u64::MAX),

@@ -16,8 +16,9 @@ impl Grid {
     }
 
     /// How far `now` is into its window.
-    #[inline]
-    pub(super) const fn elapsed(self, now: u64) -> u64 {
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    pub(super) const fn elapsed(&self, now: u64) -> u64 {
         self.period.remainder(now + self.shift)
     }
 }

@@ -4,6 +4,7 @@ use super::capacity::Capacity;
 use super::grid::Grid;
 use super::{Algorithm, itemize_quota};
 use crate::decision::Wait;
+use crate::math::product;
 use crate::persist::{Decoder, Encoder, Persist, RestoreError, describe};
 use crate::{Decision, Instant, Quota};
 
@@ -97,14 +98,14 @@ impl SlidingCounter {
     #[inline]
     fn wait_for(&self, room: u32, fading: u32, left: u64) -> Wait {
         let fading = NonZeroU32::new(fading).unwrap_or(NonZeroU32::MIN);
-        let early = product(room, self.quota.period_nanos());
-        Wait::ratio(product(fading.get(), left).saturating_sub(early), fading)
+        let early = weight(room, self.quota.period_nanos());
+        Wait::ratio(weight(fading.get(), left).saturating_sub(early), fading)
     }
 }
 
 #[inline]
-fn product(count: u32, nanos: u64) -> u128 {
-    u128::from(count) * u128::from(nanos)
+fn weight(count: u32, nanos: u64) -> u128 {
+    product(nanos, count.into())
 }
 
 impl Algorithm for SlidingCounter {
@@ -114,6 +115,11 @@ impl Algorithm for SlidingCounter {
 
     #[inline]
     fn assess(&self, state: &SlidingCounterState, now: Instant, cost: u32) -> Decision {
+        self.admit(&mut { *state }, now, cost)
+    }
+
+    #[inline(always)]
+    fn admit(&self, state: &mut SlidingCounterState, now: Instant, cost: u32) -> Decision {
         let (limit, period, now) = (self.quota.limit(), self.quota.period_nanos(), now.as_nanos());
         let windows = self.windows(state, now);
         let left = windows.ends_at - now;
@@ -132,7 +138,8 @@ impl Algorithm for SlidingCounter {
             return standing.after(self.wait_for(limit - cost, windows.current, left + period));
         };
         // The same test as `cost <= spare`, in fewer multiplications.
-        if product(windows.previous, self.overlap(&windows, now)) <= product(room, period) {
+        if weight(windows.previous, self.overlap(&windows, now)) <= weight(room, period) {
+            *state = SlidingCounterState { current: windows.current + cost, ..windows };
             Decision::counted(limit, spare - u64::from(cost), left + period)
         } else {
             standing.after(self.wait_for(room, windows.previous, left))

@@ -6,7 +6,7 @@
 
 use core::num::NonZeroU64;
 
-use crate::math::{Scale, mul_high};
+use crate::math::{Scale, mul_high, product};
 use crate::{Instant, Quota};
 
 /// The finest tick that still leaves over a century of range in 64 bits.
@@ -33,6 +33,15 @@ struct Fine {
     horizon: u64,
 }
 
+impl Fine {
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    fn nanos_until(&self, now: u64, target: u64) -> u64 {
+        let estimate = mul_high(target, self.inverse.get());
+        self.per_nano.least_reaching(target, estimate).saturating_sub(now.min(self.horizon))
+    }
+}
+
 impl Ticks {
     pub(super) const fn new(quota: Quota) -> Self {
         // A zero quota admits nothing, but must still carry what was used before it.
@@ -54,7 +63,7 @@ impl Ticks {
         let fine = if per_nano == 1 {
             None
         } else {
-            let per_nano = Scale::new(interval as u128 * limit as u128, period);
+            let per_nano = Scale::new(interval * limit, period);
             let inverse = nonzero(per_nano.largest_within(u64::MAX));
             Some(Fine {
                 per_nano,
@@ -74,18 +83,13 @@ impl Ticks {
         }
     }
 
-    /// The nanoseconds from `now` until `ticks` more have passed.
+    /// The nanoseconds from `now` until the tick `target`, which is not in its past.
     #[inline]
-    pub(super) fn nanos_until(&self, now: u64, ticks: u64) -> u64 {
-        let Some(fine) = &self.fine else { return ticks };
-        let now = now.min(fine.horizon);
-        let target = fine.per_nano.apply(now).saturating_add(ticks);
-        // The estimate is at most three short. Near the end of the range the ticks wrap, so compare by difference.
-        let estimate = mul_high(target, fine.inverse.get());
-        let is_short =
-            |nanos| u64::from((fine.per_nano.apply(nanos).wrapping_sub(target) as i64) < 0);
-        (estimate + is_short(estimate) + is_short(estimate + 1) + is_short(estimate + 2))
-            .saturating_sub(now)
+    pub(super) fn nanos_until(&self, now: u64, target: u64) -> u64 {
+        match &self.fine {
+            None => target - now,
+            Some(fine) => fine.nanos_until(now, target),
+        }
     }
 
     /// The first instant at which `ticks` have passed.
@@ -101,7 +105,7 @@ impl Ticks {
     /// The ticks for `cost` units.
     #[inline]
     pub(super) fn for_units(&self, cost: u32) -> u64 {
-        self.interval.get().saturating_mul(cost.into())
+        product(self.interval.get(), cost.into()).try_into().unwrap_or(u64::MAX)
     }
 }
 

@@ -10,6 +10,7 @@ use core::time::Duration;
 pub use itemized::{Itemized, Member};
 pub(crate) use wait::Wait;
 
+use crate::math::product;
 use crate::time::{Instant, saturating_nanos};
 
 /// Whether a request may go ahead. Later variants are the more severe.
@@ -141,7 +142,7 @@ impl Decision {
     /// read the same time; otherwise take it from the [`Itemized`] members.
     #[inline]
     pub const fn taken_at(&self) -> Option<Instant> {
-        if self.taken { Some(Instant::from_nanos(self.wait.ceil())) } else { None }
+        if self.taken { Some(Instant::from_nanos(self.wait.whole())) } else { None }
     }
 
     /// Whether a keyed table had no room, so that other keys' use counted against
@@ -173,9 +174,10 @@ impl Decision {
 
     #[inline]
     fn has_less_left_than(&self, other: &Self) -> bool {
-        let product = |spare: u64, unit: NonZeroU64| u128::from(spare) * u128::from(unit.get());
         match (self.unit, other.unit) {
-            (Some(ours), Some(theirs)) => product(self.spare, theirs) < product(other.spare, ours),
+            (Some(ours), Some(theirs)) => {
+                product(self.spare, theirs.get()) < product(other.spare, ours.get())
+            }
             (ours, _) => ours.is_some(),
         }
     }

@@ -1,5 +1,7 @@
 use core::num::NonZeroU32;
 
+use crate::math::{mul_low, product};
+
 /// A wait in nanoseconds, as a fraction that has not been divided yet.
 ///
 /// The sliding counter's wait has a divisor that changes with every window, so
@@ -23,6 +25,12 @@ impl Wait {
         Self { low: dividend as u64, high: (dividend >> 64) as u32, divisor }
     }
 
+    /// The value of a wait made by [`Self::nanos`].
+    #[inline]
+    pub(super) const fn whole(self) -> u64 {
+        self.low
+    }
+
     #[inline]
     pub(super) const fn ceil(self) -> u64 {
         let divisor = self.divisor.get() as u64;
@@ -38,7 +46,8 @@ impl Wait {
     #[inline]
     pub(super) fn longer(self, other: Self) -> Self {
         let cross = |a: Self, b: Self| {
-            (u128::from(a.high) << 64 | u128::from(a.low)) * u128::from(b.divisor.get())
+            let divisor = b.divisor.get();
+            (u128::from(mul_low(a.high.into(), divisor)) << 64) + product(a.low, divisor.into())
         };
         if cross(self, other) < cross(other, self) { other } else { self }
     }

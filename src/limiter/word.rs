@@ -80,6 +80,7 @@ mod absent {
             Self
         }
 
+        #[expect(clippy::extra_unused_type_parameters, reason = "it mirrors the native word")]
         pub(in crate::limiter) const fn holds<A: Algorithm>() -> bool {
             false
         }

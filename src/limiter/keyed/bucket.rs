@@ -41,6 +41,15 @@ impl Tag {
         self.0 as usize % Self::TIERS
     }
 
+    /// The head and the slot of this tier's overflow state: `tier / SLOTS` and `tier % SLOTS`.
+    #[inline]
+    pub(super) fn overflow_place(self) -> (usize, usize) {
+        // A Cortex-M0 would call a routine even for a constant divisor. This is exact below 13,000.
+        const RECIPROCAL: usize = (1usize << 16).div_ceil(SLOTS);
+        let head = (self.tier() * RECIPROCAL) >> 16;
+        (head, self.tier() - head * SLOTS)
+    }
+
     #[inline]
     pub(super) fn in_tier(self, tier: usize) -> Self {
         Self(self.hash() | (tier % Self::TIERS) as u64)

@@ -3,41 +3,52 @@
 //! A 64-bit division is hundreds of instructions on a Cortex-M0, so every
 //! divisor that a rule knows in advance is inverted once, in a `const fn`.
 
-/// The upper half of a 128-bit product.
-#[inline]
-pub(crate) const fn mul_high(a: u64, b: u64) -> u64 {
-    ((a as u128 * b as u128) >> 64) as u64
-}
+mod wide;
 
-/// A factor in 64.64 fixed point.
+pub(crate) use wide::{mul_high, mul_low, product, quotient};
+
+/// A factor in 32.64 fixed point.
 ///
 /// It is rounded up, so a product that is truly whole never comes out one short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Scale {
-    whole: u64,
+    whole: u32,
     fraction: u64,
 }
 
 impl Scale {
-    /// `numerator / denominator`, which must be below 2^64.
-    pub(crate) const fn new(numerator: u128, denominator: u64) -> Self {
-        let denominator = denominator as u128;
-        let fraction = ((numerator % denominator) << 64).div_ceil(denominator);
-        Self { whole: (numerator / denominator) as u64, fraction: fraction as u64 }
+    /// `numerator / denominator`, which must be above 0 and below 2^32.
+    pub(crate) const fn new(numerator: u64, denominator: u64) -> Self {
+        let factor = quotient(((numerator as u128) << 64) - 1, denominator as u128) + 1;
+        Self { whole: (factor >> 64) as u32, fraction: factor as u64 }
     }
 
     /// The largest value whose product is at most `ceiling`, or slightly less.
     pub(crate) const fn largest_within(self, ceiling: u64) -> u64 {
-        let factor = (self.whole as u128) << 64 | self.fraction as u128;
-        let largest = ((ceiling as u128) << 64) / factor;
+        let largest = quotient((ceiling as u128) << 64, self.bits());
         if largest > u64::MAX as u128 { u64::MAX } else { largest as u64 }
     }
 
     /// The product, rounded down. Callers bound `value` with [`Self::largest_within`].
     #[inline]
     pub(crate) const fn apply(self, value: u64) -> u64 {
-        let whole = value.wrapping_mul(self.whole);
+        let whole = mul_low(value, self.whole);
         if self.fraction == 0 { whole } else { whole.wrapping_add(mul_high(value, self.fraction)) }
+    }
+
+    /// The least value whose product reaches `target`, given an `estimate` at most three short of it.
+    #[inline]
+    pub(crate) const fn least_reaching(self, target: u64, estimate: u64) -> u64 {
+        // Near the end of the range the products wrap, so compare by difference.
+        let whole = mul_low(estimate, self.whole).wrapping_sub(target);
+        let excess = product(estimate, self.fraction).wrapping_add((whole as u128) << 64) as i128;
+        let step = self.bits() as i128;
+        estimate + (excess < 0) as u64 + (excess < -step) as u64 + (excess < -2 * step) as u64
+    }
+
+    #[inline]
+    const fn bits(self) -> u128 {
+        (self.whole as u128) << 64 | self.fraction as u128
     }
 }
 
@@ -52,7 +63,7 @@ pub(crate) struct Divisor {
 
 impl Divisor {
     pub(crate) const fn new(value: u64) -> Self {
-        let reciprocal = u128::MAX / value as u128;
+        let reciprocal = quotient(u128::MAX, value as u128);
         Self { value, high: (reciprocal >> 64) as u64, low: reciprocal as u64 }
     }
 
@@ -67,11 +78,10 @@ impl Divisor {
     /// `amount * part / self`, rounded up, for a `part` no larger than `self`.
     #[inline]
     pub(crate) const fn share(self, amount: u32, part: u64) -> u64 {
-        let amount = amount as u64;
         let weight = part * self.high + mul_high(part, self.low);
-        let estimate = mul_high(amount, weight);
+        let estimate = mul_high(weight, amount as u64);
         // The estimate is the floor or one short, so the true difference fits in 64 bits.
-        let rest = amount.wrapping_mul(part).wrapping_sub(estimate.wrapping_mul(self.value));
+        let rest = mul_low(part, amount).wrapping_sub(mul_low(self.value, estimate as u32));
         estimate + (rest > 0) as u64 + (rest > self.value) as u64
     }
 }
