@@ -37,9 +37,13 @@ extern crate std;
 
 pub mod algorithm;
 pub mod client;
+#[cfg(feature = "serde")]
+mod config;
 mod decision;
 pub mod headers;
 pub mod limiter;
+#[cfg(feature = "defmt")]
+mod logging;
 mod math;
 pub mod persist;
 mod quota;
@@ -75,4 +79,6 @@ mod manual {
     struct Headers;
     #[doc = include_str!("../docs/client.md")]
     struct Client;
+    #[doc = include_str!("../docs/embedded.md")]
+    struct Embedded;
 }

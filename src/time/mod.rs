@@ -4,17 +4,22 @@
 //! |---|---|
 //! | [`DefaultClock`] | Hosts, under `std` |
 //! | [`TickClock`] | A hardware counter of 32 bits that wraps |
+//! | `EmbassyClock` | Embassy's timer, under `embassy-time` |
 //! | [`ManualClock`] | Tests and simulations |
 //! | Any `Fn() -> Instant` | A time source that you already have |
 //!
 //! No clock is needed to pass the time in: see [`Limiter::check_at`](crate::Limiter::check_at).
 
 mod default;
+#[cfg(feature = "embassy-time")]
+mod embassy;
 mod instant;
 mod manual;
 mod tick;
 
 pub use default::DefaultClock;
+#[cfg(feature = "embassy-time")]
+pub use embassy::EmbassyClock;
 pub use instant::Instant;
 pub(crate) use instant::saturating_nanos;
 pub use manual::ManualClock;
