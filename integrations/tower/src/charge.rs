@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use ratecore::{Algorithm, Clock, Decision, Limit, SharedKeyedLimiter};
+use ratecore::{AddressKey, Algorithm, Clock, Decision, Limit, SharedKeyedLimiter};
 
 use crate::{Head, Refusal};
 
@@ -64,7 +64,7 @@ impl<'a> Charge<'a> {
         Self { payer, cost: 1, tier: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check<A: Algorithm, C: Clock>(
         self,
         limiter: &SharedKeyedLimiter<A, C>,
@@ -72,7 +72,11 @@ impl<'a> Charge<'a> {
     ) -> Result<Decision, Refusal> {
         let key = match self.payer {
             Payer::Nobody => return Ok(Decision::UNLIMITED),
-            Payer::Address => limiter.key(request.address()?),
+            // Hashing a bare IPv4 address spares several copies of the wider `IpAddr`.
+            Payer::Address => match request.direct_ipv4() {
+                Some(address) => limiter.key(AddressKey::new(address.into())),
+                None => limiter.key(request.address()?),
+            },
             Payer::Key(key) => limiter.key(key),
         };
         Ok(key.tier(self.tier).check_n(self.cost))

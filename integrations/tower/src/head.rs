@@ -1,5 +1,5 @@
 use std::fmt;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use http::header::AUTHORIZATION;
 use http::{Extensions, HeaderMap, Method, Request, Uri};
@@ -72,6 +72,15 @@ impl<'a> Head<'a> {
         let Some(peer) = self.peer() else { return Err(Refusal::NoAddress) };
         let peer = peer.ip().to_canonical();
         Ok(self.proxies.map_or(peer, |proxies| proxies.client(peer, self.headers)))
+    }
+
+    /// The client's address, if it is the peer's and IPv4.
+    #[inline]
+    pub(crate) fn direct_ipv4(&self) -> Option<Ipv4Addr> {
+        match self.proxies.is_none().then(|| self.peer())?? {
+            SocketAddr::V4(peer) => Some(*peer.ip()),
+            SocketAddr::V6(_) => None,
+        }
     }
 
     #[inline]

@@ -36,3 +36,11 @@ pub use proxies::Proxies;
 pub use refusal::{PlainText, Refusal, Refuse};
 pub use ruling::Ruling;
 pub use service::{RateLimit, ResponseFuture};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/gateway.md")]
+struct GatewayPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/recipes.md")]
+struct RecipesPage;

@@ -21,29 +21,34 @@ pub struct RateLimit<S, R = PlainText> {
 
 impl<S, R> RateLimit<S, R> {
     /// Acts on a ruling. The inner service is ready.
-    #[inline]
+    #[inline(always)]
     fn follow<In, Out>(&mut self, ruling: Ruling, request: Request<In>) -> State<S, R, In>
     where
         S: Service<Request<In>, Response = Response<Out>> + Clone,
         R: Refuse<Out>,
     {
+        let style = self.layer.0.policy.style;
         match ruling.0 {
+            Kind::Decided(decided) if decided.decision.is_allowed() => {
+                State::Called { future: self.inner.call(request), stamp: Stamp { decided, style } }
+            }
             Kind::Decided(decided) => {
-                let stamp = Stamp { decided, style: self.layer.0.policy.style };
-                if stamp.decided.decision.is_allowed() {
-                    return State::Called { future: self.inner.call(request), stamp };
-                }
-                let mut response = self.refuse(&Refusal::of(&stamp.decided.decision));
-                stamp.headers().insert_into(response.headers_mut());
+                let mut response = self.refuse(&Refusal::of(&decided.decision));
+                Stamp { decided, style }.headers().insert_into(response.headers_mut());
                 State::Refused { response: Some(response) }
             }
             Kind::Failed(refusal) => State::Refused { response: Some(self.refuse(&refusal)) },
-            Kind::Pending(ruling) => {
-                // It is this instance that was polled ready, so it goes and the clone stays.
-                let service = mem::replace(self, self.clone());
-                State::Waiting { ruling, held: Some(Box::new((service, request))) }
-            }
+            Kind::Pending(ruling) => State::Waiting { ruling, held: Some(self.hold(request)) },
         }
+    }
+
+    #[cold]
+    fn hold<In>(&mut self, request: Request<In>) -> Held<S, R, In>
+    where
+        S: Clone,
+    {
+        // It is this instance that was polled ready, so it goes and the clone stays.
+        Box::new((mem::replace(self, self.clone()), request))
     }
 
     #[inline]

@@ -19,7 +19,7 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn headers(&self) -> Headers<'_> {
         let headers = match &self.decided.itemized {
             Some(itemized) => itemized.headers(),
