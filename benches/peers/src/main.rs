@@ -9,6 +9,7 @@ mod owned;
 mod rough;
 mod shared;
 mod tails;
+mod tower;
 
 use clap::Parser;
 
@@ -23,4 +24,5 @@ fn main() {
     rough::run(&bench);
     headers::run(&bench);
     backoff::run(&bench);
+    tower::run(&bench);
 }
