@@ -57,8 +57,8 @@ impl core::error::Error for GiveUp {}
 
 /// The rules for trying again.
 ///
-/// Refusals and requests that never left are retried. A 5xx, a 408 or a lost answer is retried
-/// only if the request is idempotent. The server's wait is a floor: jitter adds to it, and a wait
+/// Refusals and requests that never left are retried. A 5xx of any kind, a 408 or a lost answer
+/// is retried only if the request is idempotent. The server's wait is a floor: jitter adds to it, and a wait
 /// that is too long ends the request rather than being shortened.
 ///
 /// ```
@@ -228,6 +228,7 @@ fn may_have_taken_effect(outcome: Outcome<'_>) -> Result<bool, GiveUp> {
     match (report.is_refusal(), transient) {
         (false, false) => Err(GiveUp::Final),
         _ if advice == Some(false) => Err(GiveUp::Forbidden),
-        (refused, _) => Ok(!refused),
+        // A proxy can answer 503, with a wait, after the request has reached the server.
+        _ => Ok(!is_throttled(report)),
     }
 }

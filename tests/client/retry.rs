@@ -35,7 +35,7 @@ fn only_what_is_safe_to_repeat_is_retried() {
     for (report, expected) in [
         (bare(429), always),
         (counted(403, 0, 5), always),
-        (Report::read(503, [("retry-after", "5")]), always),
+        (Report::read(503, [("retry-after", "5")]), if_idempotent),
         (bare(500), if_idempotent),
         (bare(503), if_idempotent),
         (bare(408), if_idempotent),
