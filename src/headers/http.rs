@@ -56,7 +56,7 @@ impl FieldSink<'_> for HeaderMap {
 }
 
 impl From<Value<'_>> for HeaderValue {
-    #[inline]
+    #[inline(always)]
     fn from(value: Value<'_>) -> Self {
         match value.as_integer() {
             Some(number @ ..10_000) => {

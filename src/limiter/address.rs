@@ -55,12 +55,12 @@ impl Hash for AddressKey {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         match self.0 {
             IpAddr::V4(address) => {
-                let [a, b, c, d] = address.octets();
-                hasher.write(&[0xfd, a, b, c, d]);
+                hasher.write_u8(0xfd);
+                hasher.write_u32(u32::from_le_bytes(address.octets()));
             }
             IpAddr::V6(address) => {
                 hasher.write_u8(0xfe);
-                hasher.write(&address.octets());
+                hasher.write_u128(u128::from_le_bytes(address.octets()));
             }
         }
     }

@@ -157,15 +157,15 @@ fn write(bench: &Bench) {
             write!(text, "{name}: {value}\r\n").unwrap();
         }
     });
-    let by_hand = text("rate-net, digits by hand", triple, |text| {
+    let with_itoa = text("rate-net with itoa", triple, |text| {
         for (name, value) in black_box(&snapshot).headers() {
             text.push_str(name);
             text.push_str(": ");
-            push_digits(text, value);
+            text.push_str(itoa::Buffer::new().format(value));
             text.push_str("\r\n");
         }
     });
-    bench.compare("headers-write", ours, vec![formatted, by_hand]);
+    bench.compare("headers-write", ours, vec![formatted, with_itoa]);
 
     let named = "RateLimit: \"default\";r=375;t=23\r\nRateLimit-Policy: \"default\";q=600;w=60\r\n";
     let peer = text("rate-net", named, |text| {
@@ -194,15 +194,6 @@ fn write(bench: &Bench) {
         map.insert(const { HeaderName::from_static("ratelimit-reset") }, value());
     });
     bench.compare_beside("headers-write-map", ours, vec![peer], vec![floor]);
-}
-
-/// What a caller in a hurry would write instead of `write!`.
-fn push_digits(text: &mut String, mut number: u64) {
-    let (mut digits, mut len) = ([0; 20], 0);
-    while len == 0 || number > 0 {
-        (digits[len], number, len) = (b'0' + (number % 10) as u8, number / 10, len + 1);
-    }
-    digits[..len].iter().rev().for_each(|digit| text.push(char::from(digit & 0x7f)));
 }
 
 fn bytes<'a>(expected: &'a str, write: impl Fn(&mut [u8]) -> usize + 'a) -> Contestant<'a> {

@@ -29,7 +29,7 @@ impl Secret {
         Self([crate::entropy(), crate::entropy()])
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn tag(&self, key: impl Hash) -> Tag {
         let mut hasher = Portable(SipHasher13::new_with_keys(self.0[0], self.0[1]));
         key.hash(&mut hasher);
