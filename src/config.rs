@@ -8,9 +8,10 @@ use core::time::Duration;
 use serde::de::{Error, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::Quota;
 use crate::client::{Backoff, Jitter, RetryBudget, RetryPolicy};
 use crate::headers::Unit;
-use crate::{ParseQuotaError, Quota, QuotaError};
+use crate::quota::text::duration;
 
 /// Writes the quota as text, such as `"600/min"`.
 impl Serialize for Quota {
@@ -165,13 +166,7 @@ struct Span(Duration);
 impl<'de> Deserialize<'de> for Span {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_str(Text("a duration such as \"250ms\" or \"1.5s\"", |text| {
-            let quota = heapless::format!(64; "1/{}", text.trim());
-            match quota.map_err(|_| ParseQuotaError::Period)?.parse::<Quota>() {
-                Ok(quota) if quota.burst() == 1 => Ok(Self(quota.period())),
-                Ok(_) => Err(ParseQuotaError::Unit),
-                Err(ParseQuotaError::Invalid(QuotaError::ZeroPeriod)) => Ok(Self(Duration::ZERO)),
-                Err(error) => Err(error),
-            }
+            duration(text.trim()).map(Self)
         }))
     }
 }

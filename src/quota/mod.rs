@@ -1,6 +1,6 @@
 //! What is allowed.
 
-mod text;
+pub(crate) mod text;
 
 use core::fmt;
 use core::time::Duration;

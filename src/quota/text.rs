@@ -73,8 +73,9 @@ fn count(text: &str) -> Result<u32, ParseQuotaError> {
     })
 }
 
-fn duration(text: &str) -> Result<Duration, ParseQuotaError> {
-    let unit = text.trim_start_matches(|c: char| !c.is_alphabetic());
+/// Reads a period: a unit, with an optional decimal number before it.
+pub(crate) fn duration(text: &str) -> Result<Duration, ParseQuotaError> {
+    let unit = text.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '!'..='@'));
     let number = text.strip_suffix(unit).unwrap_or_default().trim_end();
     let spelled =
         |spellings: &[&str]| spellings.iter().any(|spelling| spelling.eq_ignore_ascii_case(unit));
@@ -95,7 +96,9 @@ fn duration(text: &str) -> Result<Duration, ParseQuotaError> {
         let tenths = nanos + worth(digit);
         tenths.is_multiple_of(10).then_some(tenths / 10)
     });
-    Ok(Duration::from_nanos(whole.saturating_add(fraction.ok_or(ParseQuotaError::Period)?)))
+    let duration =
+        Duration::from_nanos(whole.saturating_add(fraction.ok_or(ParseQuotaError::Period)?));
+    if duration <= Quota::MAX_PERIOD { Ok(duration) } else { Err(QuotaError::PeriodTooLong.into()) }
 }
 
 /// Writes text that parses back to the same quota, such as `600/min` or `10/1500ms burst 3`.
