@@ -134,6 +134,7 @@ fn a_lease_spends_nothing_past_its_age() {
     assert!(lease.spend(1).is_ok());
     clock.set(at(59));
     assert!(lease.spend(1).is_ok());
+    assert_eq!(lease.remaining(), 8, "the same block");
     clock.set(at(60));
     assert_eq!(limiter.check_n(10).taken_at(), Some(clock.now()));
     assert_eq!(lease.spend(1).unwrap_err().retry_after(), Some(secs(60)));

@@ -225,6 +225,19 @@ fn each_tier_overflows_into_a_quota_of_its_own() {
 }
 
 #[test]
+fn each_shard_has_overflow_quotas_of_its_own() {
+    let rule = FixedWindow::new(Quota::per_minute(1));
+    let builder = KeyedLimiter::builder(rule, SECRET).tiers(vec![rule; 9]);
+    let buckets: Vec<_> = (0..3 * 256).flat_map(|_| Bucket::table::<1>()).collect();
+    let mut limiter = builder.build_in(buckets).unwrap();
+    let decisions = (0..20_000usize).map(|key| limiter.key(key).tier(key % 10).at(at(0)).check());
+    assert_eq!(
+        decisions.filter(|decision| decision.is_allowed() && decision.is_crowded()).count(),
+        3 * 10
+    );
+}
+
+#[test]
 fn a_late_reading_does_not_restart_a_key_whose_slot_was_reused() {
     let mut limiter = full(FixedWindow::new(Quota::per_minute(1)));
     (7..14u8).for_each(|key| assert!(limiter.key(key).at(at(60)).check().is_allowed()));
@@ -265,6 +278,35 @@ fn changing_the_rule_keeps_what_each_key_used() {
         [limiter.check("free").remaining(), limiter.key("paid").tier(1).check().remaining()],
         [Some(12), Some(91)]
     );
+}
+
+#[test]
+fn a_tier_that_the_table_lacks_is_tier_zero() {
+    let mut limiter = full(FixedWindow::new(Quota::per_minute(1)));
+    let allowed = [0, 1, 2, usize::MAX]
+        .map(|tier| limiter.key("late").tier(tier).at(at(0)).check().is_allowed());
+    assert_eq!(allowed, [true, false, false, false]);
+}
+
+#[test]
+fn tables_are_as_large_as_documented() {
+    assert_eq!(
+        [0, 1, 7, 8, 100, 224, 225, 27_000].map(buckets_for),
+        [2, 2, 2, 3, 16, 33, 48, 5_008]
+    );
+    let slots = |keys, tiers| {
+        let rule = Gcra::new(Quota::per_second(1));
+        let limiter = KeyedLimiter::builder(rule, SECRET).tiers(vec![rule; tiers]).build(keys);
+        limiter.unwrap().occupancy_at(at(0)).slots
+    };
+    for keys in [1_000, 100_000] {
+        assert!(
+            [0, 6, 7, 127]
+                .iter()
+                .all(|&tiers| slots(keys, tiers).abs_diff(slots(keys, 0)) <= keys / 50)
+        );
+    }
+    assert_eq!([slots(100, 0), slots(1_000, 0), slots(100_000, 0)], [189, 2_212, 136_367]);
 }
 
 #[test]

@@ -237,6 +237,20 @@ fn changing_the_quota_forgives_nothing() {
 }
 
 #[test]
+fn the_quota_changes_at_the_time_on_the_limiters_clock() {
+    let [before, after] = [60, 120].map(|limit| Gcra::new(Quota::per_minute(limit)));
+    let (mut owned, shared) =
+        (Limiter::with_clock(before, at(20)), SharedLimiter::with_clock(before, at(20)));
+    assert!(owned.check_at(at(0), 60).and(shared.check_at(at(0), 60)).is_allowed());
+    owned.set_rule(after);
+    shared.set_rule(after);
+    assert_eq!(
+        (*owned.rule(), owned.check().remaining(), shared.check().remaining()),
+        (after, Some(79), Some(79))
+    );
+}
+
+#[test]
 fn changing_the_quota_brings_back_nothing_that_expired() {
     fn test<A: Algorithm>(rule: fn(Quota) -> A) {
         let mut limiter = Limiter::new(rule(Quota::per_second(10)));
