@@ -4,24 +4,14 @@ use alloc::vec::Vec;
 
 use http::header::{HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
 
-use super::write::sink::{Sink, digits};
+use super::write::sink::{DIGITS, Sink};
 use super::write::{FieldSink, Name};
 use super::{Headers, Value};
 
 /// `0000` to `9999`, end to end. A value cut from this needs no allocation.
-static NUMBERS: &str = {
-    static BYTES: [[u8; 4]; 10_000] = {
-        let (mut numbers, mut number) = ([[0; 4]; 10_000], 0);
-        while number < numbers.len() {
-            numbers[number] = digits(number as u64);
-            number += 1;
-        }
-        numbers
-    };
-    match str::from_utf8(BYTES.as_flattened()) {
-        Ok(text) => text,
-        Err(_) => unreachable!(),
-    }
+static NUMBERS: &str = match str::from_utf8(DIGITS.as_flattened()) {
+    Ok(text) => text,
+    Err(_) => unreachable!(),
 };
 
 impl Headers<'_> {

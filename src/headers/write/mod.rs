@@ -192,17 +192,23 @@ pub(super) enum Name {
 
 impl Name {
     #[inline]
-    const fn as_str(self) -> &'static str {
+    fn as_str(self) -> &'static str {
+        self.label().strip_suffix(": ").unwrap_or_default()
+    }
+
+    /// The start of the field's line, in one piece so that it is one copy.
+    #[inline]
+    const fn label(self) -> &'static str {
         match self {
-            Self::Limit => "RateLimit-Limit",
-            Self::Remaining => "RateLimit-Remaining",
-            Self::Reset => "RateLimit-Reset",
-            Self::XLimit => "X-RateLimit-Limit",
-            Self::XRemaining => "X-RateLimit-Remaining",
-            Self::XReset => "X-RateLimit-Reset",
-            Self::State => "RateLimit",
-            Self::Policy => "RateLimit-Policy",
-            Self::RetryAfter => "Retry-After",
+            Self::Limit => "RateLimit-Limit: ",
+            Self::Remaining => "RateLimit-Remaining: ",
+            Self::Reset => "RateLimit-Reset: ",
+            Self::XLimit => "X-RateLimit-Limit: ",
+            Self::XRemaining => "X-RateLimit-Remaining: ",
+            Self::XReset => "X-RateLimit-Reset: ",
+            Self::State => "RateLimit: ",
+            Self::Policy => "RateLimit-Policy: ",
+            Self::RetryAfter => "Retry-After: ",
         }
     }
 }
@@ -218,8 +224,7 @@ impl<S: Sink> FieldSink<'_> for Lines<'_, S> {
     // Inlined, each name is a constant to copy. Firmware would rather have the flash.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn field(&mut self, name: Name, value: Value<'_>) -> Option<()> {
-        self.0.put(name.as_str().as_bytes())?;
-        self.0.put(b": ")?;
+        self.0.put(name.label().as_bytes())?;
         value.write(self.0)?;
         self.0.put(b"\r\n")
     }

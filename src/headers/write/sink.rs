@@ -28,11 +28,11 @@ pub trait Sink {
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn number(&mut self, number: u64) -> Option<()> {
         match number {
-            _ if cfg!(target_os = "none") => self.put(long_digits(number, &mut [0; 20])),
-            0..10 => self.put(&digits::<1>(number)),
-            10..100 => self.put(&digits::<2>(number)),
-            100..1000 => self.put(&digits::<3>(number)),
-            1000..10_000 => self.put(&digits::<4>(number)),
+            _ if !cfg!(feature = "std") => self.put(long_digits(number, &mut [0; 20])),
+            0..10 => self.put(&[b'0' + number as u8]),
+            10..100 => self.put(&DIGITS[number as usize][2..]),
+            100..1000 => self.put(&DIGITS[number as usize][1..]),
+            1000..10_000 => self.put(&DIGITS[number as usize]),
             _ => self.put(long_digits(number, &mut [0; 20])),
         }
     }
@@ -49,19 +49,16 @@ fn long_digits(mut number: u64, room: &mut [u8; 20]) -> &[u8] {
     room.get(start..).unwrap_or_default()
 }
 
-/// A number below 10,000, padded with zeros.
-#[inline]
-pub const fn digits<const N: usize>(number: u64) -> [u8; N] {
-    let (mut text, mut rest, mut place) = ([0; N], number as u32, N);
-    while place > 0 {
-        place -= 1;
-        // Exactly `rest / 10` in this range, on cores that cannot divide too.
-        let tens = (rest * 6554) >> 16;
-        text[place] = b'0' + (rest - tens * 10) as u8;
-        rest = tens;
+/// `0000` to `9999`. Without `std` nothing reads it, so the linker leaves it out.
+pub static DIGITS: [[u8; 4]; 10_000] = {
+    let (mut table, mut number) = ([[0; 4]; 10_000], 0);
+    while number < table.len() {
+        let [a, b, c, d] = [number / 1000, number / 100 % 10, number / 10 % 10, number % 10];
+        table[number] = [b'0' + a as u8, b'0' + b as u8, b'0' + c as u8, b'0' + d as u8];
+        number += 1;
     }
-    text
-}
+    table
+};
 
 /// The part of a buffer that is still free.
 pub struct Free<'a>(&'a mut [u8]);
