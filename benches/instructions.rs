@@ -23,29 +23,29 @@ type Case = (&'static str, u64, fn(u64));
 
 /// Each budget is about 15% over the count, to leave room for other compilers.
 const CASES: &[Case] = &[
-    ("gcra-owned", 9999, |calls| owned(Gcra::new, calls)),
-    ("fixed-owned", 9999, |calls| owned(FixedWindow::new, calls)),
-    ("sliding-owned", 9999, |calls| owned(SlidingWindow::<128>::new, calls)),
-    ("counter-owned", 9999, |calls| owned(SlidingCounter::new, calls)),
-    ("gcra-shared", 9999, |calls| {
+    ("gcra-owned", 30, |calls| owned(Gcra::new, calls)),
+    ("fixed-owned", 27, |calls| owned(FixedWindow::new, calls)),
+    ("sliding-owned", 215, |calls| owned(SlidingWindow::<128>::new, calls)),
+    ("counter-owned", 51, |calls| owned(SlidingCounter::new, calls)),
+    ("gcra-shared", 44, |calls| {
         let limiter = SharedLimiter::new(Gcra::new(quota()));
         repeat(calls, |_, now| black_box(&limiter).check_at(now, 1).is_allowed());
     }),
-    ("lease", 9999, |calls| {
+    ("lease", 20, |calls| {
         let limiter =
             SharedLimiter::with_clock(Gcra::new(Quota::per_second(1_000_000)), Instant::ZERO);
         let mut lease = limiter.lease(256);
         repeat(calls, |_, _| black_box(&mut lease).spend(1).is_ok());
     }),
-    ("keyed", 9999, |calls| {
+    ("keyed", 210, |calls| {
         let limiter = table();
         repeat(calls, |call, now| limiter.check_at(call % 1_000, now, 1).is_allowed());
     }),
-    ("keyed-new-key", 9999, |calls| {
+    ("keyed-new-key", 1_100, |calls| {
         let limiter = table();
         repeat(calls, |call, now| limiter.check_at(call, now, 1).is_allowed());
     }),
-    ("keyed-batch-of-32", 9999, |calls| {
+    ("keyed-batch-of-32", 8_950, |calls| {
         let limiter = table();
         repeat(calls, |call, now| {
             let mut allowed = true;
@@ -57,7 +57,7 @@ const CASES: &[Case] = &[
             allowed
         });
     }),
-    ("claim", 9999, |calls| {
+    ("claim", 460, |calls| {
         let (per_key, global) = (table(), SharedLimiter::new(Gcra::new(quota())));
         repeat(calls, |call, now| {
             per_key
@@ -69,20 +69,20 @@ const CASES: &[Case] = &[
                 .is_allowed()
         });
     }),
-    ("headers-write", 9999, |calls| {
+    ("headers-write", 150, |calls| {
         let (decision, mut head) =
             (Limiter::new(Gcra::new(quota())).check_at(Instant::ZERO, 1), [0; 128]);
         repeat(calls, |_, _| black_box(&decision).headers().write_to(black_box(&mut head)).is_ok());
     }),
-    ("headers-read", 9999, |calls| {
+    ("headers-read", 1_350, |calls| {
         repeat(calls, |_, _| Report::read(200, black_box(RESPONSE)).binding().is_some());
     }),
-    ("backoff", 9999, |calls| {
+    ("backoff", 56, |calls| {
         let mut delays = Backoff::exponential(Duration::from_millis(100), Duration::from_secs(60))
             .delays_with_seed(1);
         repeat(calls, |_, _| black_box(black_box(&mut delays).next()).is_some());
     }),
-    ("pacer", 9999, |calls| {
+    ("pacer", 950, |calls| {
         let clock = ratecore::ManualClock::new();
         let (pacer, report) = (Pacer::with_clock([], &clock), Report::read(200, RESPONSE));
         repeat(calls, |_, now| {
