@@ -110,11 +110,12 @@ proptest! {
     #[test]
     fn a_batch_is_its_checks_in_order(requests in proptest::collection::vec((0..50u8, 0..3u32), 0..130)) {
         let rule = Gcra::new(Quota::per_minute(3));
-        let (mut single, mut owned, shared) = (table(rule, 14), table(rule, 14), table(rule, 14).into_shared());
+        let build = || KeyedLimiter::builder(rule, SECRET).clock(at(9)).build(14).unwrap();
+        let (mut single, mut owned, shared) = (build(), build(), build().into_shared());
         let expected: Vec<_> = requests.iter().map(|&(key, cost)| single.check_at(key, at(9), cost)).collect();
         let mut decisions = Vec::new();
-        owned.check_batch_at(requests.iter().copied(), at(9), |decision| decisions.push(decision));
-        shared.check_batch_at(requests, at(9), |decision| decisions.push(decision));
+        owned.check_batch(requests.iter().copied(), |decision| decisions.push(decision));
+        shared.check_batch(requests, |decision| decisions.push(decision));
         prop_assert_eq!(decisions, expected.repeat(2));
     }
 }

@@ -4,7 +4,7 @@ use core::hash::Hasher;
 use core::time::Duration;
 
 use proptest::prelude::*;
-use ratecore::limiter::Secret;
+use ratecore::limiter::{Bucket, Secret};
 use ratecore::persist::{Persist, RestoreError};
 use ratecore::{
     AddressKey, FixedWindow, Gcra, Instant, KeyedLimiter, Limit, Limiter, Quota, SharedLimiter,
@@ -209,6 +209,48 @@ fn restoring_forgives_no_key_that_has_no_slot() {
     (0..100u8).for_each(|key| large.key(key).at(at(0)).charge(3));
     small.restore_at(at(0), &saved_table(&large, at(0)), None).unwrap();
     assert!((0..100u8).all(|key| !small.check_at(key, at(0), 1).is_allowed()));
+}
+
+/// A table with two tiers of 9 a minute, at second 0.
+fn two_tiers(buckets: usize) -> KeyedLimiter<FixedWindow, Instant, Vec<Bucket<FixedWindow>>> {
+    let rule = FixedWindow::new(Quota::per_minute(9));
+    let buckets = (0..buckets).flat_map(|_| Bucket::table::<1>()).collect();
+    KeyedLimiter::builder(rule, SECRET).tiers(vec![rule]).clock(at(0)).build_in(buckets).unwrap()
+}
+
+#[test]
+fn overflow_states_return_to_their_own_shard_and_tier() {
+    let mut before = two_tiers(3 * 256);
+    (0..6_000u32).for_each(|key| before.key(key).tier(1).charge(1));
+    let mut buffer = vec![0; before.max_saved_len()];
+    let bytes = before.save(&mut buffer).unwrap();
+    let standing = |table: &mut KeyedLimiter<_, _, _>, tier| {
+        let strangers =
+            (0..30u64).map(|key| table.key(key).tier(tier).peek(0).remaining().unwrap());
+        strangers.collect::<Vec<_>>()
+    };
+
+    let mut same = two_tiers(3 * 256);
+    same.restore(bytes, None).unwrap();
+    assert_eq!([standing(&mut same, 0), standing(&mut same, 1)], [[9; 30], [0; 30]]);
+
+    // With other shards, every overflow of that tier starts spent, unless its units have expired.
+    for (elapsed, remaining) in [(59, 0), (60, 9)] {
+        let mut larger = two_tiers(9 * 256);
+        larger.restore(bytes, Some(secs(elapsed))).unwrap();
+        assert_eq!(
+            [standing(&mut larger, 0), standing(&mut larger, 1)],
+            [[9; 30], [remaining; 30]]
+        );
+    }
+}
+
+#[test]
+fn a_completely_full_table_takes_exactly_its_longest_length() {
+    let mut table = two_tiers(2);
+    (0..20usize).for_each(|key| table.key(key).tier(key % 2).charge(1));
+    let mut buffer = vec![0; table.max_saved_len()];
+    assert_eq!(table.save(&mut buffer).map(<[u8]>::len), Ok(table.max_saved_len()));
 }
 
 /// Files that a release wrote. They must open in every later one, so never change them.
