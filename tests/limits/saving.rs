@@ -253,6 +253,29 @@ fn a_completely_full_table_takes_exactly_its_longest_length() {
     assert_eq!(table.save(&mut buffer).map(<[u8]>::len), Ok(table.max_saved_len()));
 }
 
+#[test]
+fn keys_hash_as_their_documented_bytes() {
+    fn assert_hashes_as(key: impl core::hash::Hash, bytes: &[u8]) {
+        let mut table = table(Gcra::new(Quota::per_minute(1)), 7);
+        table.key(key).at(at(0)).charge(1);
+        let hash = siphasher::sip::SipHasher13::new_with_key(b"sixteen bytes...").hash(bytes);
+        assert_eq!(saved_table(&table, at(0))[40..48], (hash & !0xff).to_le_bytes(), "{bytes:?}");
+    }
+    let counting: Vec<u8> = (1..=16).collect();
+    assert_hashes_as((1u8, 0x0302u16, 0x0706_0504u32), &counting[..7]);
+    assert_hashes_as(0x0807_0605_0403_0201u64, &counting[..8]);
+    assert_hashes_as(0x100f_0e0d_0c0b_0a09_0807_0605_0403_0201u128, &counting);
+    assert_hashes_as((2usize, -1isize), &[[2, 0, 0, 0, 0, 0, 0, 0], [0xff; 8]].concat());
+    assert_hashes_as("key", b"key\xff");
+    assert_hashes_as(b"key", b"\x03\0\0\0\0\0\0\0key");
+    assert_hashes_as(AddressKey::new([1, 2, 3, 4].into()), &[0xfd, 1, 2, 3, 4]);
+    let address = <[u8; 16]>::try_from(counting.as_slice()).unwrap().into();
+    assert_hashes_as(
+        AddressKey::with_ipv6_prefix(address, 128),
+        &[&[0xfe], &counting[..]].concat(),
+    );
+}
+
 /// Files that a release wrote. They must open in every later one, so never change them.
 #[test]
 fn format_1_opens_whole() {
