@@ -164,3 +164,15 @@ impl<const N: usize> SlidingWindowState<N> {
         low
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_saturate_without_wrapping_or_taking_a_slot() {
+        let mut log = SlidingWindowState::<4>::EMPTY;
+        (1..=3).for_each(|expires_at| log.record(expires_at, u64::MAX, 1));
+        assert_eq!((log.units_from(0), log.entries.len()), (u64::MAX / 2, 1));
+    }
+}

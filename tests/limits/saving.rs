@@ -246,6 +246,22 @@ fn overflow_states_return_to_their_own_shard_and_tier() {
 }
 
 #[test]
+fn every_tiers_overflow_state_is_saved() {
+    let rule = FixedWindow::new(Quota::per_minute(100));
+    let build = || KeyedLimiter::builder(rule, SECRET).tiers(vec![rule; 19]).build(7).unwrap();
+    let (mut before, mut after) = (build(), build());
+    (0..7u8).for_each(|key| before.key(key).at(at(0)).charge(1));
+    (0..20).for_each(|tier| before.key("late").tier(tier).at(at(0)).charge(1 + tier as u32));
+    after.restore_at(at(0), &saved_table(&before, at(0)), None).unwrap();
+    for tier in 0..20 {
+        assert_eq!(
+            after.key("late").tier(tier).at(at(0)).peek(0).remaining(),
+            Some(99 - tier as u32)
+        );
+    }
+}
+
+#[test]
 fn a_completely_full_table_takes_exactly_its_longest_length() {
     let mut table = two_tiers(2);
     (0..20usize).for_each(|key| table.key(key).tier(key % 2).charge(1));
