@@ -54,10 +54,7 @@ impl Load {
         })
     }
 
-    fn ours<'a, A: Algorithm + 'a>(self, rule: fn(Quota) -> A) -> Contestant<'a>
-    where
-        A: Copy,
-    {
+    fn ours<'a, A: Algorithm + Copy + 'a>(self, rule: fn(Quota) -> A) -> Contestant<'a> {
         let rule = rule(Quota::per_second(black_box(self.limit)));
         self.drive(
             "ratecore",
