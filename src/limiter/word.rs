@@ -11,7 +11,7 @@ mod native {
     use core::sync::atomic::Ordering::Relaxed;
 
     use crate::Algorithm;
-    use crate::sync::{AtomicU64, stand_aside};
+    use crate::sync::{AtomicU64, give_way};
 
     /// The state has moved behind the lock, for good.
     const RETIRED: u64 = u64::MAX;
@@ -35,7 +35,7 @@ mod native {
             change: impl Fn(&mut A::State) -> R,
         ) -> Option<R> {
             let packing = A::PACKING?;
-            let mut losses = 0u32;
+            let mut gave_way = false;
             loop {
                 let before = self.0.load(Relaxed);
                 if before == RETIRED {
@@ -44,16 +44,15 @@ mod native {
                 let mut state = (packing.unpack)(before);
                 let output = change(&mut state);
                 let after = (packing.pack)(&state);
-                if after == before
-                    || self.0.compare_exchange(before, after, Relaxed, Relaxed).is_ok()
-                {
+                if after == before {
                     return Some(output);
                 }
-                losses = losses.saturating_add(1);
-                // One loss is chance. A second means a crowd, so stand aside, but only once: a
-                // thread that kept doing so would always return to a cold cache, and starve.
-                if losses == 2 {
-                    stand_aside();
+                let Err(seen) = self.0.compare_exchange(before, after, Relaxed, Relaxed) else {
+                    return Some(output);
+                };
+                // Only once: a thread that kept giving way would always return to a cold cache, and starve.
+                if !core::mem::replace(&mut gave_way, true) {
+                    give_way(|| self.0.load(Relaxed) != seen);
                 }
             }
         }

@@ -17,7 +17,7 @@ pub(crate) use core::sync::atomic::AtomicU64;
 #[cfg(not(feature = "std"))]
 pub(crate) use bare_lock::Lock;
 #[cfg(target_has_atomic = "64")]
-pub(crate) use contention::stand_aside;
+pub(crate) use contention::give_way;
 #[cfg(feature = "std")]
 pub(crate) use thread_lock::Lock;
 

@@ -193,6 +193,17 @@ fn a_late_refund_returns_none_of_a_later_window() {
 }
 
 #[test]
+fn a_counter_is_live_while_its_previous_window_fades() {
+    let mut limiter = Limiter::new(SlidingCounter::new(Quota::per_minute(10)));
+    limiter.at(at(30)).charge(10);
+    limiter.at(at(60)).refund(at(60), 10);
+    assert_eq!(limiter.check_at(at(90), 1).remaining(), Some(4), "nothing was taken at 60 s");
+    assert_eq!(limiter.idle_at(), at(180));
+    limiter.at(at(90)).refund(at(90), 1);
+    assert_eq!(limiter.idle_at(), at(120));
+}
+
+#[test]
 fn only_an_admission_has_a_time_taken() {
     let mut limiter = Limiter::new(Gcra::new(Quota::per_minute(1)));
     assert_eq!(limiter.at(at(3)).peek(1).taken_at(), None);

@@ -41,7 +41,7 @@ fn flood() {
     let limiter = SharedKeyedLimiter::new(Gcra::new(Quota::per_hour(1)), 100_000);
     assert!(limiter.check("throttled").is_allowed());
     println!(
-        "\nten million keys through a table for 100,000\n{:>10}{:>12}{:>14}",
+        "ten million keys through a table for 100,000\n{:>10}{:>12}{:>14}",
         "keys", "ns a call", "resident KiB"
     );
     for round in 0..10 {
@@ -55,6 +55,9 @@ fn flood() {
 }
 
 pub fn run() {
+    // First, while the process holds nothing else.
+    flood();
+    println!();
     println!(
         "{:<44}{:>8}{:>8}{:>8}{:>8}{:>10}",
         "ns", "median", "99%", "99.9%", "99.99%", "slowest"
@@ -86,5 +89,4 @@ pub fn run() {
                 .is_allowed()
         }
     });
-    flood();
 }
