@@ -163,15 +163,15 @@ impl<A: Algorithm> Bucket<A> {
         Self { start: [], slots: Lock::new(slots) }
     }
 
-    /// Starts loading this bucket and the next, so that their cache lines arrive together.
+    /// Starts loading the bucket `ahead` of this one, so that its cache lines arrive together.
     #[inline]
-    pub(super) fn prefetch(&self) {
+    #[cfg_attr(not(feature = "std"), expect(unused_variables, reason = "only hosts prefetch"))]
+    pub(super) fn prefetch(&self, ahead: usize) {
         // Three lines cover seven 16-byte states. Of larger ones, most would be wasted.
         #[cfg(feature = "std")]
         for line in (0..size_of::<Self>().min(192)).step_by(64) {
             // A prefetch past the end of the table does nothing.
-            prefetch_index::prefetch_index(self.start.as_slice(), line);
-            prefetch_index::prefetch_index(self.start.as_slice(), line + size_of::<Self>());
+            prefetch_index::prefetch_index(self.start.as_slice(), ahead * size_of::<Self>() + line);
         }
     }
 }

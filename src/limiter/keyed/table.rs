@@ -13,6 +13,10 @@ use crate::{Algorithm, Decision, Instant};
 /// Keys hashed and fetched ahead in a batch: enough that the first has arrived when the last is sent for.
 const LOOKAHEAD: usize = 32;
 
+/// A table up to this size stays in a core's own cache, so fetching a bucket that
+/// may not be needed would only take it from another core.
+const CACHED_BYTES: usize = 1 << 20;
+
 /// Whether a state that goes idle at `idle_at` still has to be kept. Later times
 /// saturate to the last instant, so a state that names it never goes idle.
 #[inline]
@@ -28,11 +32,14 @@ pub(super) struct Table<A: 'static> {
 }
 
 impl<A: Algorithm> Table<A> {
-    /// Starts loading a key's home, and the next bucket, where most displaced keys live.
+    /// Starts loading a key's home, and in a large table the next bucket, where most displaced keys live.
     #[inline(always)]
     pub(super) fn prefetch(&self, buckets: &impl Access<A>, tag: Tag) {
         if let Some(home) = buckets.buckets().get(self.layout.home(tag)) {
-            home.prefetch();
+            home.prefetch(0);
+            if size_of_val(buckets.buckets()) > CACHED_BYTES {
+                home.prefetch(1);
+            }
         }
     }
 
