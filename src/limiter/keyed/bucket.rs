@@ -8,6 +8,15 @@ use crate::{Algorithm, Instant};
 /// With their tags, seven GCRA states and a lock fill two cache lines.
 pub(super) const SLOTS: usize = 7;
 
+/// The head and the slot of a tier's overflow state: `tier / SLOTS` and `tier % SLOTS`.
+#[inline]
+pub(super) fn overflow_place(tier: usize) -> (usize, usize) {
+    // A Cortex-M0 would call a routine even for a constant divisor. This is exact below 13,000.
+    const RECIPROCAL: usize = (1usize << 16).div_ceil(SLOTS);
+    let head = (tier * RECIPROCAL) >> 16;
+    (head, tier - head * SLOTS)
+}
+
 /// Whose a slot is: 56 bits of the key's hash, a flag, and 7 bits of tier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Tag(u64);
@@ -39,15 +48,6 @@ impl Tag {
     #[inline]
     pub(super) fn tier(self) -> usize {
         self.0 as usize % Self::TIERS
-    }
-
-    /// The head and the slot of this tier's overflow state: `tier / SLOTS` and `tier % SLOTS`.
-    #[inline]
-    pub(super) fn overflow_place(self) -> (usize, usize) {
-        // A Cortex-M0 would call a routine even for a constant divisor. This is exact below 13,000.
-        const RECIPROCAL: usize = (1usize << 16).div_ceil(SLOTS);
-        let head = (self.tier() * RECIPROCAL) >> 16;
-        (head, self.tier() - head * SLOTS)
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use core::hint::select_unpredictable;
 use core::time::Duration;
 
-use super::bucket::{Access, Notes, Slots, Tag};
+use super::bucket::{Access, Notes, Slots, Tag, overflow_place};
 use super::table::{Table, is_live};
 use crate::limiter::place::{Tenancy, Visit};
 use crate::{Algorithm, Instant};
@@ -97,7 +97,7 @@ impl<A: Algorithm, R, Now: Fn() -> Instant, Operation: Fn(Visit<'_, A>) -> R>
         buckets: impl Access<A>,
         skipped: usize,
     ) -> Option<R> {
-        let (head, slot) = self.tag.overflow_place();
+        let (head, slot) = overflow_place(self.tag.tier());
         let mut notes = gate.notes();
         let output = match head.checked_sub(1) {
             None => self.settle(&mut notes, gate.states.get_mut(slot)?, buckets, skipped),

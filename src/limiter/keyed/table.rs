@@ -3,7 +3,7 @@
 use core::hash::Hash;
 
 use super::Secret;
-use super::bucket::{Access, SLOTS, Tag};
+use super::bucket::{Access, Tag, overflow_place};
 use super::layout::Layout;
 use super::search::Search;
 use super::tiers::Rules;
@@ -137,7 +137,8 @@ impl<A: Algorithm> Table<A> {
         f: impl FnOnce(&mut A::State),
     ) {
         if let Some(gate) = self.layout.gate(shard) {
-            buckets.open(gate + tier / SLOTS, |slots| slots.states.get_mut(tier % SLOTS).map(f));
+            let (head, slot) = overflow_place(tier);
+            buckets.open(gate + head, |slots| slots.states.get_mut(slot).map(f));
         }
     }
 }
