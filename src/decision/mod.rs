@@ -224,6 +224,11 @@ impl Decision {
     }
 
     #[inline]
+    pub(crate) const fn reset_nanos(&self) -> u64 {
+        self.reset
+    }
+
+    #[inline]
     pub(crate) const fn retry_nanos(&self) -> Option<u64> {
         match self.verdict {
             Verdict::Later | Verdict::Suspended => Some(self.wait.ceil()),

@@ -159,10 +159,8 @@ struct Counts {
 impl Counts {
     #[inline]
     fn of(decision: &Decision) -> Option<Self> {
-        let reset = retry_after_seconds(decision).unwrap_or_else(|| {
-            let reset = decision.reset();
-            reset.as_secs() + u64::from(reset.subsec_nanos() > 0)
-        });
+        let reset =
+            retry_after_seconds(decision).unwrap_or_else(|| whole_seconds(decision.reset_nanos()));
         Some(Self { limit: decision.limit()?, remaining: decision.remaining()?, reset })
     }
 }
